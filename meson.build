@@ -1,0 +1,30 @@
+project(
+  'sheaf',
+  'cpp',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'warning_level=2', 'werror=true', 'optimization=2', 'debug=false'],
+)
+
+compiler = meson.get_compiler('cpp')
+add_project_arguments(
+  '-DSHEAF_VERSION="@0@"'.format(meson.project_version()),
+  # Designated initialisers leave out the members that keep their defaults.
+  '-Wno-missing-field-initializers',
+  '-fvisibility=hidden',
+  '-fvisibility-inlines-hidden',
+  language: 'cpp',
+)
+
+# Each folder adds its files and libraries to these lists.
+core_sources = []
+core_dependencies = []
+
+subdir('src')
+subdir('shell')
+subdir('cli')
+subdir('bench')
+if get_option('tests')
+  subdir('tests')
+endif

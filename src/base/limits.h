@@ -1,0 +1,47 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+
+/// Every bound on what a user may bring. `docs/limits.md` lists the same figures.
+namespace sheaf::limits {
+
+inline constexpr size_t kMebibyte = size_t{1} << 20;
+
+// Documents.
+inline constexpr size_t kDocumentBytes = 16 * kMebibyte;
+inline constexpr int kDocumentDepth = 180;
+/// A command wraps documents, and a pipeline may build larger ones on its way.
+inline constexpr size_t kIntermediateBytes = 64 * kMebibyte;
+inline constexpr int kCommandDepth = 200;
+
+// Queries.
+inline constexpr int kFilterDepth = 100;
+inline constexpr size_t kPipelineStages = 1000;
+inline constexpr int kSubpipelineDepth = 20;
+inline constexpr size_t kRegexBytes = 32764;
+/// What one sort, group, join or index build holds before it spills to a temporary file.
+inline constexpr size_t kDefaultMemoryBudget = 256 * kMebibyte;
+
+// The catalog.
+inline constexpr size_t kDatabaseNameBytes = 63;
+inline constexpr size_t kNamespaceBytes = 255;
+/// Collections plus indexes in one store.
+inline constexpr size_t kTables = 8000;
+inline constexpr size_t kIndexesPerCollection = 64;
+inline constexpr size_t kFieldsPerIndex = 32;
+inline constexpr size_t kIndexKeysPerDocument = 5'000'000;
+inline constexpr int kViewDepth = 20;
+
+// Clients.
+inline constexpr size_t kMessageBytes = 48'000'000;
+inline constexpr size_t kWriteBatchSize = 100'000;
+inline constexpr size_t kConnections = 4000;
+inline constexpr size_t kCursors = 10'000;
+inline constexpr size_t kSessions = 100'000;
+inline constexpr size_t kTransactionBytes = 256 * kMebibyte;
+inline constexpr std::chrono::minutes kCursorIdleTime{10};
+inline constexpr std::chrono::minutes kSessionIdleTime{30};
+inline constexpr std::chrono::seconds kTransactionLifetime{60};
+
+}  // namespace sheaf::limits

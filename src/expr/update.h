@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "expr/filter.h"
+
+namespace sheaf::expr {
+
+/// What an update statement does to a document: operators, a replacement or a pipeline.
+class Update {
+ public:
+  virtual ~Update() = default;
+
+  /// Appends the fields of the updated document to `output`, with `_id` first. They are the same
+  /// bytes as before if nothing changes. Throws ImmutableField if `_id` would.
+  virtual void apply(bson::View document, Context& context, bson::Builder& output) const = 0;
+
+  /// Appends the fields of what an upsert inserts: the filter's equalities, updated. It has an
+  /// `_id` only if the filter or the update gives one.
+  virtual void apply_to_new(Context& context, bson::Builder& output) const = 0;
+
+  virtual bool is_replacement() const = 0;
+};
+
+/// `specification` is a document or a pipeline. `filter` is the statement's, for `$` and upserts.
+std::shared_ptr<const Update> parse_update(bson::Value specification, FilterPointer filter,
+                                           bson::View array_filters, const Scope& scope);
+
+std::vector<std::string_view> update_operator_names();
+
+}  // namespace sheaf::expr

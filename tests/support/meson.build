@@ -1,0 +1,4 @@
+test_support_sources += files(
+  'main.cpp',
+  'temporary_directory.cpp',
+)
