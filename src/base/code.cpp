@@ -69,6 +69,7 @@ constexpr std::pair<Code, std::string_view> kCodeNames[] = {
     {Code::kCannotIndexParallelArrays, "CannotIndexParallelArrays"},
     {Code::kQueryPlanKilled, "QueryPlanKilled"},
     {Code::kInvalidIndexSpecificationOption, "InvalidIndexSpecificationOption"},
+    {Code::kCannotBuildIndexKeys, "CannotBuildIndexKeys"},
     {Code::kQueryFeatureNotAllowed, "QueryFeatureNotAllowed"},
     {Code::kTransactionTooOld, "TransactionTooOld"},
     {Code::kCursorKilled, "CursorKilled"},

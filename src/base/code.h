@@ -68,6 +68,7 @@ enum class Code : int {
   kCannotIndexParallelArrays = 171,
   kQueryPlanKilled = 175,
   kInvalidIndexSpecificationOption = 197,
+  kCannotBuildIndexKeys = 201,
   kQueryFeatureNotAllowed = 224,
   kTransactionTooOld = 225,
   kCursorKilled = 237,

@@ -31,6 +31,7 @@ inline constexpr size_t kTables = 8000;
 inline constexpr size_t kIndexesPerCollection = 64;
 inline constexpr size_t kFieldsPerIndex = 32;
 inline constexpr size_t kIndexKeysPerDocument = 5'000'000;
+inline constexpr size_t kIndexKeyBytesPerDocument = 256 * kMebibyte;
 inline constexpr int kViewDepth = 20;
 
 // Clients.

@@ -3,7 +3,9 @@ core_sources += files(
   'clock.cpp',
   'code.cpp',
   'error.cpp',
+  'file.cpp',
   'interrupt.cpp',
+  'sorter.cpp',
   'worker_pool.cpp',
 )
 core_dependencies += [dependency('fmt'), dependency('threads'), dependency('libxxhash')]

@@ -1,0 +1,13 @@
+core_sources += files(
+  'data_file.cpp',
+  'entry_cursor.cpp',
+  'environment.cpp',
+  'format.cpp',
+  'lmdb.cpp',
+  'record_cursor.cpp',
+  'store.cpp',
+  'stored_entries.cpp',
+  'transaction.cpp',
+  'write_queue.cpp',
+)
+core_dependencies += [dependency('lmdb')]
