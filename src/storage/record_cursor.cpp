@@ -1,5 +1,6 @@
 #include "storage/record_cursor.h"
 
+#include "base/error.h"
 #include "storage/environment.h"
 
 namespace sheaf::storage {
@@ -67,6 +68,16 @@ std::optional<Record> RecordCursor::find(RecordId id) {
     }
   }
   return find_stored(id);
+}
+
+Record RecordCursor::get(RecordId id) {
+  const std::optional<Record> record = find(id);
+  if (!record) [[unlikely]] {
+    fail(Code::kDataCorruptionDetected,
+         "the store is damaged: an index names record {}, which is not there; run `sheaf check`",
+         id.value);
+  }
+  return *record;
 }
 
 size_t RecordCursor::read_stored(RecordRange& range, std::span<Record> records, Order order) {

@@ -15,6 +15,8 @@ class RecordCursor {
   RecordCursor(const Transaction& transaction, RecordTable table);
 
   std::optional<Record> find(RecordId id);
+  /// For an id from an index, which only damage can make wrong. Throws DataCorruptionDetected.
+  Record get(RecordId id);
 
   /// Fills `records` from one end of `range`, takes what it has passed off `range`, and returns how
   /// many it gave. Fewer than asked for means that the range is now empty.
