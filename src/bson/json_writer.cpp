@@ -237,7 +237,7 @@ std::string display_binary(Binary binary) {
   if (binary.subtype == kUuidSubtype && binary.bytes.size() == 16) {
     append_hex(hex, binary.bytes);
     for (const size_t dash : {8, 13, 18, 23}) {
-      hex.insert(dash, "-");
+      hex.insert(dash, 1, '-');
     }
     return fmt::format("UUID(\"{}\")", hex);
   }
