@@ -12,3 +12,4 @@ core_sources += files(
   'range_access.cpp',
 )
 core_dependencies += [dependency('absl_flat_hash_map'), dependency('absl_inlined_vector')]
+subdir('text')
