@@ -1,0 +1,1 @@
+executable('sheaf-generate', 'generate.cpp', dependencies: core)
