@@ -80,6 +80,7 @@ constexpr std::pair<Code, std::string_view> kCodeNames[] = {
     {Code::kTransactionTooLarge, "TransactionTooLarge"},
     {Code::kTooManyLogicalSessions, "TooManyLogicalSessions"},
     {Code::kOperationNotSupportedInTransaction, "OperationNotSupportedInTransaction"},
+    {Code::kIndexBuildAborted, "IndexBuildAborted"},
     {Code::kNoQueryExecutionPlans, "NoQueryExecutionPlans"},
     {Code::kQueryExceededMemoryLimitNoDiskUseAllowed, "QueryExceededMemoryLimitNoDiskUseAllowed"},
     {Code::kDataCorruptionDetected, "DataCorruptionDetected"},

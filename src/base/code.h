@@ -79,6 +79,7 @@ enum class Code : int {
   kTransactionTooLarge = 257,
   kTooManyLogicalSessions = 261,
   kOperationNotSupportedInTransaction = 263,
+  kIndexBuildAborted = 276,
   kNoQueryExecutionPlans = 291,
   kQueryExceededMemoryLimitNoDiskUseAllowed = 292,
   kDataCorruptionDetected = 329,

@@ -1,0 +1,16 @@
+core_sources += files(
+  'catalog.cpp',
+  'change_log.cpp',
+  'collection.cpp',
+  'collection_options.cpp',
+  'definition.cpp',
+  'expiry.cpp',
+  'index_build.cpp',
+  'index_fill.cpp',
+  'index_list.cpp',
+  'index_update.cpp',
+  'name.cpp',
+  'sample.cpp',
+  'unfinished_work.cpp',
+  'writer.cpp',
+)

@@ -36,8 +36,9 @@ class Store {
 
   /// Runs `write` and returns once its changes are on disk. If it throws, nothing has changed.
   ///
-  /// It may run on another thread and more than once, so it must start from scratch each time and
-  /// have no lasting effect outside its transaction. It must not call `Store::write`.
+  /// It may run on another thread. Unless it is large and creates no table, it may run more than
+  /// once, so it must start from scratch each time and have no lasting effect outside its
+  /// transaction. It must not call `Store::write`.
   void write(Write write, WriteSize size = WriteSize::kSmall);
 
   bool exists() { return environment(DataFile::IfAbsent::kGiveNothing) != nullptr; }
