@@ -21,9 +21,18 @@ add_project_arguments(
 core_sources = []
 core_dependencies = []
 
+project_includes = include_directories('.')
+
 subdir('src')
 subdir('shell')
 subdir('cli')
+sheaf = executable(
+  'sheaf',
+  cli_sources,
+  include_directories: project_includes,
+  dependencies: cli_dependencies,
+  install: true,
+)
 subdir('bench')
 if get_option('tests')
   subdir('tests')
