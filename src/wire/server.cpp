@@ -18,6 +18,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "wire/conversation.h"
 
 namespace sheaf::wire {
@@ -25,23 +26,6 @@ namespace {
 
 /// How long to wait before accepting again when out of files, or interrupting again when stopping.
 constexpr std::chrono::milliseconds kRetryPause{10};
-
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  ~Descriptor() {
-    if (is_open()) {
-      close(number_);
-    }
-  }
-
-  bool is_open() const { return number_ >= 0; }
-  int get() const { return number_; }
-
- private:
-  int number_;
-};
 
 struct Endpoint {
   sockaddr_storage storage{};
@@ -99,7 +83,7 @@ Descriptor listen_on(Endpoint& endpoint) {
   // Accepted sockets inherit these two.
   enable(listener, SOL_SOCKET, SO_KEEPALIVE);
   enable(listener, IPPROTO_TCP, TCP_NODELAY);
-  if (!listener.is_open() || bind(listener.get(), endpoint.get(), endpoint.size) != 0 ||
+  if (!listener || bind(listener.get(), endpoint.get(), endpoint.size) != 0 ||
       listen(listener.get(), SOMAXCONN) != 0 ||
       getsockname(listener.get(), endpoint.get(), &endpoint.size) != 0) {
     fail_with_errno("listen on", name);
@@ -156,7 +140,7 @@ class Server::State {
         listener_(listen_on(endpoint_)),
         address_(endpoint_.to_string()),
         wake_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-    if (!wake_.is_open()) {
+    if (!wake_) {
       fail_with_errno("listen on", address_);
     }
     engine.set_advertised_address(reachable_address(endpoint_));
@@ -187,7 +171,7 @@ class Server::State {
   void admit_guest() {
     Endpoint peer;
     Descriptor socket(accept4(listener_.get(), peer.get(), &peer.size, SOCK_CLOEXEC));
-    if (!socket.is_open()) {
+    if (!socket) {
       if (errno == EMFILE || errno == ENFILE) {
         std::this_thread::sleep_for(kRetryPause);
       }
