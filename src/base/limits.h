@@ -20,6 +20,13 @@ inline constexpr int kFilterDepth = 100;
 inline constexpr size_t kPipelineStages = 1000;
 inline constexpr int kSubpipelineDepth = 20;
 inline constexpr size_t kRegexBytes = 32764;
+/// How often one match may backtrack, and how much memory it may use to do so.
+inline constexpr size_t kRegexSteps = 10'000'000;
+inline constexpr size_t kRegexMemory = 64 * kMebibyte;
+inline constexpr size_t kSortFields = 32;
+inline constexpr size_t kRangeItems = 4'000'000;
+/// How many nulls an update may add to reach a position past the end of an array.
+inline constexpr size_t kArrayPadding = 1'500'000;
 /// What one sort, group, join or index build holds before it spills to a temporary file.
 inline constexpr size_t kDefaultMemoryBudget = 256 * kMebibyte;
 

@@ -23,6 +23,13 @@ class Expression {
   virtual std::optional<bson::Value> constant() const { return std::nullopt; }
   /// The path, if this is nothing but `"$a.b"`.
   virtual const Path* field_path() const { return nullptr; }
+
+  struct Equality {
+    const Path* path;
+    bson::Value value;
+  };
+  /// Adds the equalities of a field with a constant that hold whenever this is true.
+  virtual void add_implied_equalities(std::vector<Equality>& /*equalities*/) const {}
 };
 
 using ExpressionPointer = std::shared_ptr<const Expression>;

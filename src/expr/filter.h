@@ -68,13 +68,21 @@ class Filter {
 
   virtual bool matches(bson::View document, Context& context) const = 0;
 
+  /// Tests one value as it stands, whatever the path, as `$elemMatch` tests an item.
+  virtual bool matches_value(bson::Value /*value*/, Context& /*context*/) const { return false; }
+
   /// The array position that made `document` match, for `$` in updates and projections.
-  virtual std::optional<uint32_t> matched_position(bson::View document, Context& context) const = 0;
+  virtual std::optional<uint32_t> matched_position(bson::View /*document*/,
+                                                   Context& /*context*/) const {
+    return std::nullopt;
+  }
 
   virtual void add_dependencies(Dependencies& dependencies) const = 0;
 
   /// Appends the fields of an equivalent filter document, as explain shows it: `a: {$eq: 1}`.
   virtual void write(bson::Builder& output) const = 0;
+  /// As `write`, without the path: `$eq: 1`.
+  virtual void write_operators(bson::Builder& output) const { write(output); }
 
  protected:
   explicit Filter(Kind kind) : kind_(kind) {}
@@ -96,6 +104,9 @@ std::vector<FilterPointer> conjuncts(const FilterPointer& filter);
 
 /// Whether `filter` has a node of `kind` at any depth.
 bool contains(const Filter& filter, Filter::Kind kind);
+
+/// Whether `value` is an object of operators on one field, such as `{$gt: 1}`.
+bool is_field_condition(bson::Value value);
 
 std::vector<std::string_view> filter_operator_names();
 

@@ -53,6 +53,15 @@ inline bool paths_overlap(std::string_view one, std::string_view other) {
   return path_starts_with(one, other) || path_starts_with(other, one);
 }
 
+/// The number that `text` spells in decimal digits and nothing else.
+std::optional<uint32_t> parse_numeral(std::string_view text);
+
+/// Whether `name` is `$ref`, `$id` or `$db`, which are a DBRef's fields and no operators.
+bool is_reference_field(std::string_view name);
+
+/// Throws unless `name` may be one step of a strict path.
+void check_field_name(std::string_view name);
+
 /// What something reads from its input, so that the planner may drop or never fetch the rest.
 struct Dependencies {
   std::vector<std::string> paths;

@@ -44,6 +44,12 @@ struct Context {
   Metadata metadata;
   /// The values of `$let`, `$map` and similar variables; grown on demand.
   std::vector<bson::Value> variables;
+
+  void check_interrupt() const {
+    if (interrupt != nullptr) {
+      interrupt->check();
+    }
+  }
 };
 
 /// The collator for a collation document, or null for an empty one and `{locale: "simple"}`.

@@ -34,9 +34,31 @@ class SortOrder {
   void add_dependencies(Dependencies& dependencies) const;
 
  private:
+  void append_least_key(std::string& key, bson::View document, Context& context) const;
+
   bson::View specification_;
   std::vector<Part> parts_;
   const bson::Collator* collator_ = nullptr;
+};
+
+/// The order of `$sortArray` and of `$push`'s `$sort`: 1 or -1 for whole items, or a document of
+/// their fields. Unlike in a SortOrder, an array compares as a whole.
+class ItemOrder {
+ public:
+  ItemOrder(bson::Value specification, const bson::Collator* collator);
+
+  /// Equal items keep their order.
+  void sort(std::span<bson::Value> items) const;
+
+ private:
+  struct Part {
+    /// Has no steps where whole items are compared.
+    Path path;
+    bool is_descending;
+  };
+
+  std::vector<Part> parts_;
+  const bson::Collator* collator_;
 };
 
 }  // namespace sheaf::expr

@@ -1,0 +1,483 @@
+#include <algorithm>
+#include <array>
+
+#include "base/limits.h"
+#include "base/table.h"
+#include "bson/json.h"
+#include "bson/options.h"
+#include "bson/validate.h"
+#include "expr/operator.h"
+
+namespace sheaf::expr {
+namespace {
+
+using bson::Field;
+using bson::Value;
+using bson::View;
+
+class Constant final : public Expression {
+ public:
+  explicit Constant(Value value) : value_(value) {}
+
+  Value evaluate(View /*root*/, Context& /*context*/) const override { return value_; }
+  void add_dependencies(Dependencies& /*dependencies*/) const override {}
+  std::optional<Value> constant() const override { return value_; }
+
+ private:
+  Value value_;
+};
+
+Value follow_through_array(View array, std::span<const Path::Step> steps, Arena& arena);
+
+/// Unlike in a filter, a numeral is only a name, and an array gives an array of what is found.
+inline Value follow(Value value, std::span<const Path::Step> steps, Arena& arena) {
+  for (; !steps.empty(); steps = steps.subspan(1)) {
+    if (!value.is_document()) {
+      return value.is_array() ? follow_through_array(value.as_view(), steps, arena) : Value();
+    }
+    value = value.as_view()[steps.front().name];
+  }
+  return value;
+}
+
+Value follow_through_array(View array, std::span<const Path::Step> steps, Arena& arena) {
+  bson::Builder found;
+  for (const auto& [index, item] : array) {
+    const Value value = item.is_document() ? follow(item, steps, arena) : Value();
+    if (value.is_present()) {
+      found.push(value);
+    }
+  }
+  return Value::array(found.finish(arena));
+}
+
+/// `$a.b`, or `$$ROOT` where the path is empty.
+class FieldReference final : public Expression {
+ public:
+  explicit FieldReference(Path path) : path_(std::move(path)) {}
+
+  Value evaluate(View root, Context& context) const override {
+    return follow(root, path_.steps(), *context.arena);
+  }
+
+  void add_dependencies(Dependencies& dependencies) const override {
+    if (path_.size() == 0) {
+      dependencies.whole_document = true;
+    } else {
+      dependencies.paths.push_back(path_.dotted());
+    }
+  }
+
+  const Path* field_path() const override { return path_.size() == 0 ? nullptr : &path_; }
+
+ private:
+  Path path_;
+};
+
+class VariableReference final : public Expression {
+ public:
+  VariableReference(size_t slot, Path path) : slot_(slot), path_(std::move(path)) {}
+
+  Value evaluate(View /*root*/, Context& context) const override {
+    return follow(context.variables[slot_], path_.steps(), *context.arena);
+  }
+  void add_dependencies(Dependencies& /*dependencies*/) const override {}
+
+ private:
+  size_t slot_;
+  Path path_;
+};
+
+/// An object of expressions, or an array of them where there are no names.
+class Container final : public Expression {
+ public:
+  Container(bson::Type type, std::vector<std::string_view> names,
+            std::vector<ExpressionPointer> parts)
+      : type_(type), names_(std::move(names)), parts_(std::move(parts)) {}
+
+  Value evaluate(View root, Context& context) const override {
+    bson::Builder result;
+    for (size_t index = 0; index < parts_.size(); ++index) {
+      const Value value = parts_[index]->evaluate(root, context);
+      if (names_.empty()) {
+        result.push(value);
+      } else {
+        result.append(names_[index], value);
+      }
+    }
+    return Value::borrow(type_, result.finish(*context.arena).bytes());
+  }
+
+  void add_dependencies(Dependencies& dependencies) const override {
+    for (const ExpressionPointer& part : parts_) {
+      part->add_dependencies(dependencies);
+    }
+  }
+
+ private:
+  bson::Type type_;
+  std::vector<std::string_view> names_;
+  std::vector<ExpressionPointer> parts_;
+};
+
+class Application final : public Expression {
+ public:
+  Application(const Operator& definition, Call::Site site)
+      : definition_(definition), site_(std::move(site)) {}
+
+  Value evaluate(View root, Context& context) const override {
+    const size_t count = site_.arguments.size();
+    if (definition_.arguments == Arguments::kOnDemand) {
+      return definition_.function({site_, {}, root, context});
+    }
+    if (count <= kInlineArguments) {
+      std::array<Value, kInlineArguments> values;
+      return call(std::span(values).first(count), root, context);
+    }
+    std::vector<Value> values(count);
+    return call(values, root, context);
+  }
+
+  void add_dependencies(Dependencies& dependencies) const override {
+    dependencies.is_volatile |= definition_.arguments == Arguments::kVolatile;
+    for (const ExpressionPointer& argument : site_.arguments) {
+      if (argument) {
+        argument->add_dependencies(dependencies);
+      }
+    }
+  }
+
+  void add_implied_equalities(std::vector<Equality>& equalities) const override {
+    const auto& arguments = site_.arguments;
+    for (size_t index = 0; index < arguments.size(); ++index) {
+      if (site_.name == "$and") {
+        arguments[index]->add_implied_equalities(equalities);
+      } else if (site_.name == "$eq" && arguments[index]->field_path() != nullptr &&
+                 arguments[1 - index]->constant()) {
+        equalities.push_back({arguments[index]->field_path(), *arguments[1 - index]->constant()});
+      }
+    }
+  }
+
+ private:
+  static constexpr size_t kInlineArguments = 5;
+
+  Value call(std::span<Value> values, View root, Context& context) const {
+    bool has_null = false;
+    for (size_t index = 0; index < values.size(); ++index) {
+      if (const Expression* argument = site_.arguments[index].get()) {
+        values[index] = argument->evaluate(root, context);
+        has_null |= values[index].is_nullish();
+      }
+    }
+    if (has_null && definition_.arguments == Arguments::kNullGivesNull) {
+      return Value::null();
+    }
+    return definition_.function({site_, values, root, context});
+  }
+
+  const Operator& definition_;
+  Call::Site site_;
+};
+
+/// Every operator, sorted by name.
+const std::vector<const Operator*>& all_operators() {
+  static const std::vector<const Operator*> operators = [] {
+    std::vector<const Operator*> all;
+    for (const std::span<const Operator> family : {logic_operators()}) {
+      for (const Operator& definition : family) {
+        all.push_back(&definition);
+      }
+    }
+    std::ranges::sort(all, {}, &Operator::name);
+    return all;
+  }();
+  return operators;
+}
+
+std::vector<Value> listed_arguments(const Operator& definition, Value specification) {
+  const auto [least, most, names] = definition.signature;
+  std::vector<Value> values =
+      specification.is_array() ? items_of(specification.as_view()) : std::vector{specification};
+  if (values.size() < least || values.size() > most) {
+    const bool is_short = values.size() < least;
+    fail(Code{least == most ? 16020 : 28667},
+         "Expression {} takes {} {} arguments. {} were passed in.", definition.name,
+         least == most ? "exactly" : (is_short ? "at least" : "at most"), is_short ? least : most,
+         values.size());
+  }
+  values.resize(std::max<size_t>(values.size(), std::ranges::count(names, ' ') + !names.empty()));
+  return values;
+}
+
+/// The arguments as written, by position; missing for a named one that is left out.
+std::vector<Value> written_arguments(const Operator& definition, Value specification) {
+  const Signature& signature = definition.signature;
+  if (signature.names.empty()) {
+    const bool takes_nothing =
+        signature.most == 0 && specification.is_document() && specification.as_view().empty();
+    return takes_nothing ? std::vector<Value>() : listed_arguments(definition, specification);
+  }
+  const bool has_names =
+      specification.is_document() && !specification.as_view().front().name.starts_with('$');
+  return has_names || signature.most == 0
+             ? named_arguments({definition.name, specification}, signature.names)
+             : listed_arguments(definition, specification);
+}
+
+void check_variable_characters(std::string_view name, bool may_be_builtin) {
+  const auto is_lower = [](char letter) {
+    return (letter >= 'a' && letter <= 'z') || (letter & 0x80) != 0;
+  };
+  const auto is_upper = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
+  if (name.empty() || !(is_lower(name.front()) || (may_be_builtin && is_upper(name.front())))) {
+    fail(Code::kFailedToParse, "the variable name '{}' must start with a lowercase letter", name);
+  }
+  for (const char letter : name) {
+    if (!is_lower(letter) && !is_upper(letter) && letter != '_' && (letter < '0' || letter > '9')) {
+      fail(Code::kFailedToParse, "the variable name '{}' may hold only letters, digits and '_'",
+           name);
+    }
+  }
+}
+
+}  // namespace
+
+int64_t Call::integer(size_t index, int code, int64_t least, int64_t most) const {
+  const std::optional<int64_t> number = values_[index].to_exact_integer();
+  if (!number || *number < least || *number > most) {
+    reject(values_[index], fmt::format("a whole number from {} to {}", least, most), code);
+  }
+  return *number;
+}
+
+void Call::reject(Value value, std::string_view expected, int code) const {
+  if (value.is_missing()) {
+    fail(Code{code}, "{} needs {}, but found a missing value", name(), expected);
+  }
+  fail(Code{code}, "{} needs {}, but found {} of type {}", name(), expected,
+       bson::to_display(value), type_name(value.type()));
+}
+
+Value Call::text(std::string_view result) const {
+  check_text_size(result.size());
+  return arena().copy(result);
+}
+
+void check_text_size(size_t bytes) {
+  if (bytes > limits::kIntermediateBytes) {
+    fail(Code::kExceededMemoryLimit, "a string grew past {} MB while it was being built",
+         limits::kIntermediateBytes / limits::kMebibyte);
+  }
+}
+
+void check_depth(Value value) {
+  // Each level takes at least seven bytes, so most values need no look.
+  constexpr size_t kShallowBytes = size_t{7} * limits::kCommandDepth;
+  if ((value.is_document() || value.is_array()) && value.bytes().size() > kShallowBytes &&
+      bson::is_deeper_than(value.as_view(), limits::kCommandDepth)) {
+    fail(Code::kOverflow, "a computed value may be nested at most {} deep", limits::kCommandDepth);
+  }
+}
+
+ExpressionPointer Parser::parse(Value specification) {
+  if (specification.is_string() && specification.as_string().starts_with('$')) {
+    return parse_reference(specification.as_string());
+  }
+  if (specification.is_document()) {
+    return parse_object(specification.as_view());
+  }
+  if (!specification.is_array()) {
+    return constant_expression(specification);
+  }
+  std::vector<ExpressionPointer> items;
+  for (const auto& [index, item] : specification.as_view()) {
+    items.push_back(parse(item));
+  }
+  return fold(
+      std::make_shared<Container>(bson::Type::kArray, std::vector<std::string_view>(), items),
+      items, constants_read_);
+}
+
+ExpressionPointer Parser::parse_optional(Value specification) {
+  return specification.is_present() ? parse(specification) : nullptr;
+}
+
+size_t Parser::declare(std::string_view name) {
+  variables_.push_back({name, slots_});
+  return slots_++;
+}
+
+ExpressionPointer Parser::parse_reference(std::string_view text) {
+  if (text == "$") {
+    fail(Code{16872}, "'$' by itself is not a field path; write {{$literal: '$'}} for the text");
+  }
+  if (!text.starts_with("$$")) {
+    return parse_variable("CURRENT", Path::strict(text.substr(1)));
+  }
+  const size_t dot = text.find('.');
+  const std::string_view name = text.substr(0, dot).substr(2);
+  check_variable_characters(name, true);
+  return parse_variable(
+      name, dot == std::string_view::npos ? Path() : Path::strict(text.substr(dot + 1)));
+}
+
+ExpressionPointer Parser::parse_variable(std::string_view name, Path path) {
+  const auto local =
+      std::ranges::find(variables_.rbegin(), variables_.rend(), name, &Variable::name);
+  if (local != variables_.rend()) {
+    return std::make_shared<VariableReference>(local->slot, std::move(path));
+  }
+  const auto& constants = scope_.constants;
+  const auto known =
+      std::ranges::find(constants.rbegin(), constants.rend(), name, &Scope::Constant::name);
+  if (known != constants.rend()) {
+    ++constants_read_;
+    return constant_expression(follow(known->value, path.steps(), *scope_.arena));
+  }
+  if (name == "CURRENT" || name == "ROOT") {
+    return std::make_shared<FieldReference>(std::move(path));
+  }
+  if (name != "REMOVE") {
+    fail(Code{17276}, "Use of undefined variable: {}", name);
+  }
+  return constant_expression({});
+}
+
+ExpressionPointer Parser::parse_object(View specification) {
+  if (specification.front().name.starts_with('$')) {
+    if (specification.count() > 1) {
+      fail(Code{15983}, "an object that holds {} must have no other field",
+           specification.front().name);
+    }
+    return parse_operator(specification.front());
+  }
+  std::vector<std::string_view> names;
+  std::vector<ExpressionPointer> values;
+  for (const auto& [name, value] : specification) {
+    check_field_name(name);
+    names.push_back(name);
+    values.push_back(parse(value));
+  }
+  std::vector<std::string_view> sorted = names;
+  std::ranges::sort(sorted);
+  if (const auto repeat = std::ranges::adjacent_find(sorted); repeat != sorted.end()) {
+    fail(Code{16406}, "the field '{}' appears twice in an object", *repeat);
+  }
+  return fold(std::make_shared<Container>(bson::Type::kDocument, std::move(names), values), values,
+              constants_read_);
+}
+
+ExpressionPointer Parser::parse_operator(Field specification) {
+  const std::string_view name = specification.name;
+  if (const SpecialForm* form = find_by_name(special_forms(), name)) {
+    return form->parse(specification, *this);
+  }
+  const auto known = std::ranges::lower_bound(all_operators(), name, {}, &Operator::name);
+  if (known != all_operators().end() && (*known)->name == name) {
+    return parse_call(**known, specification.value);
+  }
+  if (name == "$function") {
+    fail(Code::kNotImplemented, "$function is not supported: Sheaf runs no server-side JavaScript");
+  }
+  fail(Code::kInvalidPipelineOperator, "Unrecognized expression '{}'", name);
+}
+
+ExpressionPointer Parser::parse_call(const Operator& definition, Value specification) {
+  const size_t constants_read_before = constants_read_;
+  std::vector<ExpressionPointer> arguments;
+  for (const Value argument : written_arguments(definition, specification)) {
+    arguments.push_back(parse_optional(argument));
+  }
+  Call::Site site{definition.name, arguments, scope_.collator};
+  if (definition.prepare != nullptr) {
+    site.prepared = definition.prepare(site);
+  }
+  auto call = std::make_shared<Application>(definition, std::move(site));
+  if (definition.arguments == Arguments::kVolatile) {
+    return call;
+  }
+  return fold(std::move(call), arguments, constants_read_before);
+}
+
+ExpressionPointer Parser::fold(ExpressionPointer expression,
+                               std::span<const ExpressionPointer> inputs,
+                               size_t constants_read_before) const {
+  if (std::ranges::any_of(inputs, [](const auto& input) { return input && !input->constant(); })) {
+    return expression;
+  }
+  Context context{scope_.arena};
+  try {
+    // The result may borrow from an input, which lives in the specification or the arena too.
+    return constant_expression(expression->evaluate(View(), context));
+  } catch (const Error&) {
+    // What fails for this value of a variable may be guarded by a `$cond`, and never be reached.
+    if (constants_read_ == constants_read_before) {
+      throw;
+    }
+    return expression;
+  }
+}
+
+ExpressionPointer constant_expression(Value value) {
+  return std::make_shared<Constant>(value);
+}
+
+std::vector<Value> named_arguments(Field specification, std::string_view names) {
+  const bson::Options options = bson::Options::of(specification.value, specification.name);
+  std::vector<std::string_view> known;
+  std::vector<Value> values;
+  for (size_t start = 0; start < names.size();) {
+    const size_t end = std::min(names.find(' ', start), names.size());
+    const bool is_optional = names[end - 1] == '?';
+    known.push_back(names.substr(start, end - start - (is_optional ? 1 : 0)));
+    values.push_back(is_optional ? options[known.back()] : options.required(known.back()));
+    start = end + 1;
+  }
+  options.allow({}, known);
+  return values;
+}
+
+std::vector<Value> items_of(View array) {
+  std::vector<Value> items;
+  for (const auto& [index, item] : array) {
+    items.push_back(item);
+  }
+  return items;
+}
+
+ExpressionPointer parse_expression(Value specification, const Scope& scope) {
+  return Parser(scope).parse(specification);
+}
+
+void bind_variables(View definitions, std::optional<View> root, Scope& scope) {
+  Context context{scope.arena};
+  std::vector<Scope::Constant> bound;
+  for (const auto& [name, definition] : definitions) {
+    check_variable_name(name);
+    const ExpressionPointer expression = parse_expression(definition, scope);
+    Dependencies dependencies;
+    expression->add_dependencies(dependencies);
+    if (!root && (dependencies.whole_document || !dependencies.paths.empty())) {
+      fail(Code{4890500}, "the variable '{}' cannot read a field, as there is no document", name);
+    }
+    // A command's variables see the earlier ones; those of `$lookup` see only the outer scope.
+    (root ? bound : scope.constants)
+        .push_back({name, expression->evaluate(root.value_or(View()), context)});
+  }
+  scope.constants.insert(scope.constants.end(), bound.begin(), bound.end());
+}
+
+void check_variable_name(std::string_view name) {
+  check_variable_characters(name, name == "CURRENT");
+}
+
+std::vector<std::string_view> expression_operator_names() {
+  std::vector<std::string_view> names;
+  std::ranges::transform(all_operators(), std::back_inserter(names), &Operator::name);
+  std::ranges::transform(special_forms(), std::back_inserter(names), &SpecialForm::name);
+  std::ranges::sort(names);
+  return names;
+}
+
+}  // namespace sheaf::expr
