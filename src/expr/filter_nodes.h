@@ -33,6 +33,9 @@ FilterPointer make_element_test(Filter::Kind kind, const Path& path,
 /// The types that `$type` or `bsonType` names: one, or an array, by name or by number.
 std::vector<bson::Type> parse_types(bson::Value specification);
 
+/// As `parse_filter`, for array items, which `$expr`, `$text` and their like cannot test.
+FilterPointer parse_item_filter(bson::View specification, const Scope& scope);
+
 FilterPointer constant_filter(bool truth);
 FilterPointer negation_of(FilterPointer filter);
 FilterPointer any_of(std::vector<FilterPointer> filters, const Scope& scope);

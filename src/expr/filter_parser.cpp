@@ -350,6 +350,10 @@ FilterPointer parse_filter(View specification, const Scope& scope) {
   return parse_clauses(specification, {scope});
 }
 
+FilterPointer parse_item_filter(View specification, const Scope& scope) {
+  return parse_clauses(specification, {.scope = scope, .is_in_item = true});
+}
+
 bool is_field_condition(Value value) {
   const std::string_view first = value.is_document() ? value.as_view().front().name : "";
   return first == "$options" || find_by_name(kFieldOperators, first) != nullptr;

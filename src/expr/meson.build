@@ -1,4 +1,6 @@
 core_sources += files(
+  'accumulators/accumulator.cpp',
+  'accumulators/folds.cpp',
   'collation.cpp',
   'expression.cpp',
   'filter.cpp',
@@ -12,6 +14,9 @@ core_sources += files(
   'projection.cpp',
   'regex.cpp',
   'sort_order.cpp',
+  'update/modifiers.cpp',
+  'update/update.cpp',
+  'update/update_tree.cpp',
   'value_tests.cpp',
 )
 core_dependencies += [dependency('libpcre2-8'), dependency('icu-i18n'), dependency('icu-uc')]

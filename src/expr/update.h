@@ -15,7 +15,10 @@ class Update {
 
   /// Appends the fields of the updated document to `output`, with `_id` first. They are the same
   /// bytes as before if nothing changes. Throws ImmutableField if `_id` would.
-  virtual void apply(bson::View document, Context& context, bson::Builder& output) const = 0;
+  ///
+  /// Says whether `nModified` counts the document. It counts every change, and also a few updates
+  /// that leave the same bytes, such as a replacement that omits `_id`.
+  virtual bool apply(bson::View document, Context& context, bson::Builder& output) const = 0;
 
   /// Appends the fields of what an upsert inserts: the filter's equalities, updated. It has an
   /// `_id` only if the filter or the update gives one.
