@@ -107,7 +107,7 @@ class RemoteClient final : public Client {
     bson_t body;
     borrow(body, translate_sessions(command));
 
-    running_session_ = mongoc_client_session_get_lsid(session);
+    running_session_ = view_of(mongoc_client_session_get_lsid(session)).data();
     send(std::string(database), body, options.get(), error);
     running_session_ = nullptr;
 
@@ -121,12 +121,12 @@ class RemoteClient final : public Client {
 
   /// The driver's connection is waiting for the reply, so the request takes one of its own.
   void interrupt() override {
-    const bson_t* session = running_session_;
+    const char* session = running_session_;
     if (session == nullptr) {
       return;
     }
     bson::Builder command;
-    command.open_array("killSessions").push(view_of(session)).close();
+    command.open_array("killSessions").push(bson::View(session)).close();
     bson_t body;
     borrow(body, command.view());
     mongoc_client_command_simple(make_driver(address_).get(), "admin", &body, nullptr, nullptr,
@@ -213,7 +213,8 @@ class RemoteClient final : public Client {
   Driver driver_;
   std::map<std::string, Session> sessions_;
   uint32_t server_id_ = 0;
-  std::atomic<const bson_t*> running_session_ = nullptr;
+  /// The `lsid` of the command that awaits its reply, as BSON.
+  std::atomic<const char*> running_session_ = nullptr;
   bson::Builder translated_;
   DriverDocument reply_;
 };
