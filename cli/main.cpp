@@ -7,12 +7,14 @@
 #include "cli/command.h"
 #include "cli/serve_command.h"
 #include "cli/shell_command.h"
+#include "cli/transfer_commands.h"
 
 namespace sheaf::cli {
 namespace {
 
 constexpr std::array kCommands{
-    &kServeCommand,
+    &kImportCommand,  &kExportCommand, &kDumpCommand,
+    &kRestoreCommand, &kCopyCommand,   &kServeCommand,
 };
 
 int run(int count, const char* const* words) {

@@ -1,9 +1,13 @@
 cli_sources = files(
+  'dump_commands.cpp',
+  'export_command.cpp',
+  'import_command.cpp',
   'main.cpp',
   'serve_command.cpp',
   'shell_command.cpp',
+  'transfer_flags.cpp',
 )
-cli_dependencies = [client, wire]
+cli_dependencies = [client, transfer, wire]
 
 # Parsing flags takes no time, and optimising CLI11 takes a great deal.
 cli_dependencies += declare_dependency(

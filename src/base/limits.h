@@ -41,6 +41,11 @@ inline constexpr size_t kIndexKeysPerDocument = 5'000'000;
 inline constexpr size_t kIndexKeyBytesPerDocument = 256 * kMebibyte;
 inline constexpr int kViewDepth = 20;
 
+// Imports.
+/// The text of one JSON document or one row.
+inline constexpr size_t kImportRecordBytes = 64 * kMebibyte;
+inline constexpr size_t kImportColumns = 20'000;
+
 // Clients.
 inline constexpr size_t kMessageBytes = 48'000'000;
 inline constexpr size_t kWriteBatchSize = 100'000;

@@ -9,8 +9,9 @@
 
 namespace sheaf::bson {
 
-/// The two forms of Extended JSON. Canonical keeps every type; relaxed is easier to read.
-enum class JsonStyle { kRelaxed, kCanonical };
+/// The forms of Extended JSON. Canonical keeps every type; relaxed is easier to read; lossless is
+/// relaxed but for the one thing which that loses, the type of an int64 that an int32 could hold.
+enum class JsonStyle { kRelaxed, kCanonical, kLossless };
 
 /// Appends `value` as Extended JSON on one line, without spaces.
 void append_json(std::string& text, Value value, JsonStyle style = JsonStyle::kRelaxed);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "base/error.h"
 #include "bson/iso_date.h"
@@ -86,7 +87,9 @@ void append_quoted(std::string& text, std::string_view raw) {
 class JsonWriter {
  public:
   JsonWriter(std::string& text, JsonStyle style)
-      : text_(text), canonical_(style == JsonStyle::kCanonical) {}
+      : text_(text),
+        canonical_(style == JsonStyle::kCanonical),
+        lossless_(style == JsonStyle::kLossless) {}
 
   void write(Value value) {
     switch (value.type()) {
@@ -98,7 +101,8 @@ class JsonWriter {
       case Type::kInt32:
         return integer(R"({"$numberInt":")", value.as_integer(), canonical_);
       case Type::kInt64:
-        return integer(R"({"$numberLong":")", value.as_integer(), canonical_);
+        return integer(R"({"$numberLong":")", value.as_integer(),
+                       canonical_ || (lossless_ && std::in_range<int32_t>(value.as_integer())));
       case Type::kDouble:
         return floating(value.as_double());
       case Type::kDecimal:
@@ -219,6 +223,7 @@ class JsonWriter {
 
   std::string& text_;
   bool canonical_;
+  bool lossless_;
 };
 
 std::string display_string(std::string_view text) {

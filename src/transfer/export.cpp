@@ -1,0 +1,47 @@
+#include "transfer/export.h"
+
+#include "transfer/pipeline.h"
+
+namespace sheaf::transfer {
+namespace {
+
+struct Chunk {
+  Batch batch;
+  /// The text of each slice, with a separator before every document.
+  std::vector<std::string> texts = std::vector<std::string>(usual_slices());
+};
+
+}  // namespace
+
+uint64_t export_text(Cursor cursor, const ExportFormat& format, OutputStream& output,
+                     Console& console) {
+  const ExportFormat::Frame frame = format.frame();
+  const auto format_slice = [&](Chunk& chunk, size_t slice) {
+    // Neighbouring strings share a cache line, so each thread works on one of its own.
+    std::string text = std::move(chunk.texts[slice]);
+    text.clear();
+    for (const bson::View document : chunk.batch.slice(slice, chunk.texts.size())) {
+      format.append(text.append(frame.separator), document);
+    }
+    chunk.texts[slice] = std::move(text);
+  };
+  uint64_t count = 0;
+  size_t unwanted = frame.separator.size();
+  const auto write = [&](const Chunk& chunk) {
+    for (const std::string_view text : chunk.texts) {
+      output.write(text.substr(text.empty() ? 0 : std::exchange(unwanted, 0)));
+    }
+    console.progress(count += chunk.batch.documents.size());
+  };
+
+  output.write(frame.opening);
+  run_pipeline<Chunk>(
+      usual_slices(),
+      [&](Chunk& chunk, const Chunk& /*previous*/) { return cursor.read(chunk.batch); },
+      format_slice, write);
+  output.write(frame.closing);
+  output.finish();
+  return count;
+}
+
+}  // namespace sheaf::transfer
