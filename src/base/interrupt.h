@@ -17,10 +17,14 @@ class Interrupt {
   /// Forgets the request and the deadline, before the next operation.
   void reset();
 
+  /// Lets `leader` decide instead, for work that outlives the operation that began it.
+  void follow(const Interrupt& leader) { deciding_ = &leader; }
+
   /// Throws Interrupted or MaxTimeMSExpired if the work must stop.
   void check() const {
-    if (requested_.load(std::memory_order_relaxed) || deadline_ != kNoDeadline) [[unlikely]] {
-      throw_if_due();
+    if (deciding_->requested_.load(std::memory_order_relaxed) ||
+        deciding_->deadline_ != kNoDeadline) [[unlikely]] {
+      deciding_->throw_if_due();
     }
   }
 
@@ -29,6 +33,7 @@ class Interrupt {
 
   void throw_if_due() const;
 
+  const Interrupt* deciding_ = this;
   std::atomic<bool> requested_ = false;
   std::chrono::steady_clock::time_point deadline_ = kNoDeadline;
 };

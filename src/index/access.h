@@ -108,6 +108,8 @@ class Access {
   bool gives_order = false;
   /// Whether it skips to the next value of the demanded distinct path after each hit.
   bool skips_repeats = false;
+  /// Whether it reads one key only, so that hits come in the order of their ids.
+  bool is_point = false;
   /// Whether the first hit costs as much as all of them.
   bool is_blocking = false;
 

@@ -182,6 +182,7 @@ RangeAccess::RangeAccess(const IndexState& state, std::vector<Column> columns, S
     for (const KeyRanges::Field& field : ranges_.fields()) {
       only_key_.append(field.ranges.front().begin);
     }
+    is_point = true;
   }
 }
 

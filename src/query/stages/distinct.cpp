@@ -1,0 +1,79 @@
+#include "query/stages/distinct.h"
+
+#include <algorithm>
+
+#include "bson/key.h"
+#include "query/shares.h"
+#include "query/stages/group_table.h"
+
+namespace sheaf::query {
+namespace {
+
+void check_size(size_t bytes) {
+  if (bytes > limits::kDocumentBytes) {
+    fail(Code{17217}, "the distinct values take more than 16 MB; use $group, which gives a cursor");
+  }
+}
+
+class DistinctStream : public Stream {
+ public:
+  DistinctStream(const DistinctStage& stage, Execution& execution, StreamPointer input)
+      : Stream(stage, execution, std::move(input)), distinct_(stage) {}
+
+ private:
+  bool produce(Batch& batch, size_t /*wanted*/) override {
+    Shares shares(*this, std::move(input_));
+    std::vector<std::unique_ptr<GroupTable>> tables(shares.size());
+    shares.run([&](Stream& rows, size_t share) { tables[share] = collect(rows); });
+
+    using Keyed = std::pair<std::string_view, bson::Value>;
+    std::vector<Keyed> values;
+    for (const auto& table : tables) {
+      for (uint32_t group = 0; group < table->size(); ++group) {
+        values.emplace_back(table->key(group), table->id(group));
+      }
+    }
+    std::ranges::stable_sort(values, {}, &Keyed::first);
+    values.erase(std::ranges::unique(values, {}, &Keyed::first).begin(), values.end());
+
+    bson::Builder result;
+    result.open_array("values");
+    for (const Keyed& value : values) {
+      check_size(result.push(value.second).size());
+    }
+    batch.rows.push_back({result.close().finish(batch.arena)});
+    return false;
+  }
+
+  std::unique_ptr<GroupTable> collect(Stream& rows) const {
+    auto table = std::make_unique<GroupTable>(std::span<const GroupField>());
+    Evaluator evaluator(execution_);
+    std::string key;
+    size_t bytes = 0;
+    const auto add = [&](bson::Value value) {
+      key.clear();
+      bson::append_key(key, value, distinct_.collator());
+      if (!table->find(key)) {
+        check_size(bytes += value.encoded_size());
+        table->add(key, value, evaluator.context());
+      }
+    };
+    rows.for_each_row([&](const Row& row) { distinct_.path().for_each_value(row.document, add); });
+    return table;
+  }
+
+  const DistinctStage& distinct_;
+};
+
+}  // namespace
+
+StreamPointer DistinctStage::open(StreamPointer input, Execution& execution) const {
+  return std::make_unique<DistinctStream>(*this, execution, std::move(input));
+}
+
+void DistinctStage::add_needs(expr::Dependencies& needed) const {
+  forget_fields(needed);
+  needed.paths.push_back(path_.dotted());
+}
+
+}  // namespace sheaf::query

@@ -1,0 +1,86 @@
+#include "query/stream.h"
+
+#include "query/gather.h"
+
+namespace sheaf::query {
+namespace {
+
+/// All the time that this thread has given to stages.
+thread_local int64_t timed_nanoseconds = 0;
+
+}  // namespace
+
+void StageTimer::start() {
+  timed_before_ = timed_nanoseconds;
+  elapsed_.emplace();
+}
+
+void StageTimer::stop() {
+  const int64_t own = elapsed_->nanoseconds() - (timed_nanoseconds - timed_before_);
+  timed_nanoseconds += own;
+  counters_->add(Counter::kNanoseconds, own);
+}
+
+Stream::Stream(const Stage& stage, Execution& execution, StreamPointer input)
+    : stage_(stage),
+      execution_(execution),
+      input_(std::move(input)),
+      counters_(execution.counters_of(stage)) {}
+
+bool Stream::next(Batch& batch, size_t wanted) {
+  const StageTimer timer(counters_);
+  do {
+    batch.clear();
+    execution_.interrupt().check();
+    finished_ = finished_ || !produce(batch, wanted);
+  } while (batch.rows.empty() && !finished_);
+  if (counters_ != nullptr) {
+    counters_->add(Counter::kReturned, batch.rows.size());
+  }
+  return !batch.rows.empty();
+}
+
+std::optional<uint64_t> Stream::count() {
+  const StageTimer timer(counters_);
+  const std::optional<uint64_t> rows = count_quickly();
+  if (rows && counters_ != nullptr) {
+    counters_->add(Counter::kReturned, *rows);
+  }
+  return rows;
+}
+
+uint64_t Stream::remaining() {
+  return stage_.flow() == Stage::Flow::kEachRow ? input_->remaining() : 0;
+}
+
+StreamPointer Stream::carve(uint64_t rows) {
+  return stage_.open(input_->carve(rows), execution_);
+}
+
+void Stream::suspend() {
+  if (input_) {
+    input_->suspend();
+  }
+}
+
+void Stream::note(Counter counter, uint64_t amount) const {
+  if (amount > 0) {
+    execution_.totals.add(counter, amount);
+    if (counters_ != nullptr) {
+      counters_->add(counter, amount);
+    }
+  }
+}
+
+StreamPointer open_plan(const Plan& plan, Execution& execution, StreamPointer input) {
+  StreamPointer stream = std::move(input);
+  for (const Step& step : plan) {
+    if (step.stage->flow() == Stage::Flow::kSerial) {
+      stream = gather(std::move(stream));
+    }
+    stream = step.stage->open(std::move(stream), execution);
+  }
+  return gather(std::move(stream));
+}
+
+}  // namespace sheaf::query
