@@ -184,7 +184,10 @@ class Application final : public Expression {
 const std::vector<const Operator*>& all_operators() {
   static const std::vector<const Operator*> operators = [] {
     std::vector<const Operator*> all;
-    for (const std::span<const Operator> family : {logic_operators()}) {
+    for (const std::span<const Operator> family :
+         {arithmetic_operators(), array_operators(), conversion_operators(), date_operators(),
+          logic_operators(), object_operators(), pattern_operators(), set_operators(),
+          string_operators(), summary_operators(), transcendental_operators()}) {
       for (const Operator& definition : family) {
         all.push_back(&definition);
       }
@@ -220,6 +223,9 @@ std::vector<Value> written_arguments(const Operator& definition, Value specifica
   }
   const bool has_names =
       specification.is_document() && !specification.as_view().front().name.starts_with('$');
+  if (!has_names && definition.name == "$getField") {
+    return {specification, "$$CURRENT"};
+  }
   return has_names || signature.most == 0
              ? named_arguments({definition.name, specification}, signature.names)
              : listed_arguments(definition, specification);

@@ -170,6 +170,17 @@ Value divide(Value left, Value right, Arena& arena) {
   return left.to_double() / right.to_double();
 }
 
+Value remainder(Value left, Value right, Arena& arena) {
+  const auto exact = [](int64_t one, int64_t other, int64_t* result) {
+    *result = other == -1 ? 0 : one % other;
+    return false;
+  };
+  const auto decimal = [](BID_UINT128 one, BID_UINT128 other, _IDEC_round, _IDEC_flags* flags) {
+    return bid128_fmod(one, other, flags);
+  };
+  return widen(left, right, exact, fmod, decimal, arena);
+}
+
 // Knuth's two-sum finds what an addition rounded away; the second step keeps `low` small.
 void Sum::DoubleDouble::add(double number) {
   const double sum = high + number;

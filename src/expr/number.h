@@ -34,6 +34,8 @@ bson::Value subtract(bson::Value left, bson::Value right, Arena& arena);
 bson::Value multiply(bson::Value left, bson::Value right, Arena& arena);
 /// A decimal if either is one, and else a double.
 bson::Value divide(bson::Value left, bson::Value right, Arena& arena);
+/// Has the sign of `left`. `right` is not zero.
+bson::Value remainder(bson::Value left, bson::Value right, Arena& arena);
 
 /// A running total. Integers are exact and doubles have 106 bits, so grouping does not show.
 class Sum {
