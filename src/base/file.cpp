@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
 
 #include "base/bytes.h"
@@ -25,14 +26,16 @@ Descriptor::~Descriptor() {
 void sync_parent_directory(const std::string& path) {
   const std::string parent = std::filesystem::absolute(path).parent_path();
   const Descriptor directory(open(parent.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!directory || fsync(directory.get()) != 0) {
+  // A folder that may not be listed cannot be synced, and some file systems never sync one.
+  if (directory ? fsync(directory.get()) != 0 && errno != EINVAL : errno != EACCES) {
     fail_with_errno("sync the folder", parent);
   }
 }
 
 SpillFile::SpillFile() {
   const char* directory = std::getenv("TMPDIR");
-  std::string path = std::string(directory != nullptr ? directory : "/tmp") + "/sheaf-XXXXXX";
+  std::string path =
+      std::string(directory != nullptr && *directory != 0 ? directory : "/tmp") + "/sheaf-XXXXXX";
   file_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
   if (!file_ || unlink(path.c_str()) != 0) {
     fail_with_errno("create the temporary file", path);

@@ -40,12 +40,20 @@ inline constexpr size_t kIndexesPerCollection = 64;
 inline constexpr size_t kFieldsPerIndex = 32;
 inline constexpr size_t kIndexKeysPerDocument = 5'000'000;
 inline constexpr size_t kIndexKeyBytesPerDocument = 256 * kMebibyte;
+/// The `granularity` and `maxValues` of an index that skips blocks.
+inline constexpr int kBlockRecords = 1 << 20;
+inline constexpr int kBlockSetValues = 4096;
 inline constexpr int kViewDepth = 20;
 
 // Imports.
 /// The text of one JSON document or one row.
 inline constexpr size_t kImportRecordBytes = 64 * kMebibyte;
 inline constexpr size_t kImportColumns = 20'000;
+
+// The file.
+inline constexpr size_t kStoreBytes = size_t{1} << 40;
+/// Reads that are open at one moment, in all processes together.
+inline constexpr unsigned kSnapshots = 4096;
 
 // Clients.
 inline constexpr size_t kMessageBytes = 48'000'000;

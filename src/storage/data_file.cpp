@@ -5,33 +5,43 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <bit>
+#include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <random>
 
-#include "base/bytes.h"
 #include "base/error.h"
+#include "base/limits.h"
 
 namespace sheaf::storage {
 namespace {
 
+// Locks on bytes of the data file are messages between processes; they guard no contents.
 /// Every opener locks this byte for reading. A claim locks the byte at its token.
 constexpr off_t kPresenceByte = 0;
+constexpr off_t kLargestToken = off_t{1} << 62;
+/// Whoever has a lock file mapped locks one of these bytes, chosen by that file's inode.
+constexpr off_t kMappedBytes = kLargestToken + 1;
+constexpr off_t kMappedByteCount = off_t{1} << 61;
 
-struct flock byte_lock(short type, off_t position) {
-  return {.l_type = type, .l_whence = SEEK_SET, .l_start = position, .l_len = 1};
+constexpr const char* kLockSuffix = "-lock";
+/// LMDB's header, and a cache line for each reader.
+constexpr off_t kLockFileBytes = 128 + 64 * off_t{limits::kSnapshots};
+
+struct flock byte_lock(short type, off_t position, off_t count = 1) {
+  return {.l_type = type, .l_whence = SEEK_SET, .l_start = position, .l_len = count};
 }
 
 void lock_byte(const Descriptor& file, off_t position, const std::string& path) {
   struct flock lock = byte_lock(F_RDLCK, position);
-  if (fcntl(file.get(), F_OFD_SETLKW, &lock) != 0) {
+  if (TEMP_FAILURE_RETRY(fcntl(file.get(), F_OFD_SETLKW, &lock)) != 0) {
     fail_with_errno("lock", path);
   }
 }
 
-bool is_locked_elsewhere(const Descriptor& file, off_t position, const std::string& path) {
-  struct flock lock = byte_lock(F_WRLCK, position);
+bool is_locked_elsewhere(const Descriptor& file, off_t position, const std::string& path,
+                         off_t count = 1) {
+  struct flock lock = byte_lock(F_WRLCK, position, count);
   if (fcntl(file.get(), F_OFD_GETLK, &lock) != 0) {
     fail_with_errno("examine the locks on", path);
   }
@@ -44,17 +54,6 @@ struct stat status_of(const Descriptor& file, const std::string& path) {
     fail_with_errno("examine", path);
   }
   return status;
-}
-
-/// The page size that the LMDB header at `position` states, or nothing if there is no such header.
-std::optional<uint32_t> read_page_size(const Descriptor& file, off_t position) {
-  constexpr uint32_t kMagic = 0xBEEFC0DE;
-  char header[44];
-  if (pread(file.get(), header, sizeof header, position) != sizeof header ||
-      load<uint32_t>(header + 16) != kMagic || load<uint32_t>(header + 20) != 1) {
-    return std::nullopt;
-  }
-  return load<uint32_t>(header + 40);
 }
 
 }  // namespace
@@ -93,8 +92,19 @@ std::optional<DataFile> DataFile::open(const std::string& path, IfAbsent if_abse
   return opened;
 }
 
+struct stat DataFile::status() const {
+  return status_of(file_, path_);
+}
+
 uint64_t DataFile::size() const {
-  return status_of(file_, path_).st_size;
+  return status().st_size;
+}
+
+std::string DataFile::read(uint64_t position, size_t size) const {
+  std::string bytes(size, '\0');
+  const ssize_t count = pread(file_.get(), bytes.data(), size, static_cast<off_t>(position));
+  bytes.resize(std::max<ssize_t>(count, 0));
+  return bytes;
 }
 
 Descriptor DataFile::reopen() const {
@@ -107,24 +117,61 @@ Descriptor DataFile::reopen() const {
 
 Descriptor DataFile::lock_for_opening() const {
   Descriptor file = reopen();
-  if (flock(file.get(), LOCK_EX) != 0) {
+  if (TEMP_FAILURE_RETRY(flock(file.get(), LOCK_EX)) != 0) {
     fail_with_errno("lock", path_);
   }
   return file;
 }
 
-void DataFile::check_header() const {
-  if (size() == 0) {
-    return;
+bool DataFile::is_mapped_elsewhere() const {
+  return is_locked_elsewhere(file_, kMappedBytes, path_, kMappedByteCount);
+}
+
+int DataFile::prepare_lock_file() const {
+  const std::string path = path_ + kLockSuffix;
+  // Whoever may write the store must be able to write its lock file.
+  const mode_t mode = (status().st_mode & 0666) | 0600;
+  const auto open_lock_file = [&] {
+    return Descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, mode));
+  };
+  Descriptor lock_file = open_lock_file();
+  if (lock_file && is_locked_elsewhere(lock_file, 0, path)) {
+    // It serves a store that had this name before, and whose users are still running.
+    lock_file = unlink(path.c_str()) == 0 ? open_lock_file() : Descriptor();
   }
-  const std::optional<uint32_t> page_size = read_page_size(file_, 0);
-  if (!page_size) {
-    fail(Code::kUnsupportedFormat, "{} is not a Sheaf store, or its header is damaged", path_);
+  return lock_file ? posix_fallocate(lock_file.get(), 0, kLockFileBytes) : errno;
+}
+
+void DataFile::join_lock_file() const {
+  struct stat lock_file{};
+  if (stat((path_ + kLockSuffix).c_str(), &lock_file) != 0) {
+    fail_with_errno("examine the lock file of", path_);
   }
-  if (!std::has_single_bit(*page_size) || *page_size < 512 || *page_size > 65536 ||
-      size() < uint64_t{2} * *page_size || read_page_size(file_, *page_size) != page_size) {
-    fail(Code::kDataCorruptionDetected, "{} is truncated, or its header is damaged", path_);
+  const off_t own = kMappedBytes + static_cast<off_t>(lock_file.st_ino % kMappedByteCount);
+  if (is_mapped_elsewhere() && !is_locked_elsewhere(file_, own, path_)) {
+    fail(Code::kIllegalOperation,
+         "{0} is open in a program that does not share {0}{1}: one of the two was moved, deleted "
+         "or mounted alone; close that program first",
+         path_, kLockSuffix);
   }
+  lock_byte(file_, own, path_);
+}
+
+bool DataFile::is_deleted() const {
+  return status().st_nlink == 0;
+}
+
+Descriptor DataFile::exclude_others() const {
+  struct flock lock = byte_lock(F_WRLCK, kPresenceByte);
+  if (fcntl(file_.get(), F_OFD_SETLK, &lock) != 0) {
+    fail(Code::kFileAlreadyOpen, "{} is open in another program; close that first", path_);
+  }
+  // The lock lasts as long as any copy of the descriptor.
+  Descriptor copy(fcntl(file_.get(), F_DUPFD_CLOEXEC, 0));
+  if (!copy) {
+    fail_with_errno("lock", path_);
+  }
+  return copy;
 }
 
 bool DataFile::is_alone() const {
@@ -133,7 +180,7 @@ bool DataFile::is_alone() const {
 
 Claim DataFile::claim() const {
   std::random_device entropy;
-  Claim claim{std::uniform_int_distribution<int64_t>(1, int64_t{1} << 62)(entropy), reopen()};
+  Claim claim{std::uniform_int_distribution<int64_t>(1, kLargestToken)(entropy), reopen()};
   lock_byte(claim.lock, claim.token, path_);
   return claim;
 }

@@ -125,7 +125,13 @@ bool EntryCursor::erase(std::string_view key, Entry entry) {
 }
 
 void EntryCursor::append(std::string_view key, std::span<const Entry> entries, bool continues_key) {
-  stored_.append(key, entries, continues_key);
+  if (buffer_ == nullptr) {
+    stored_.append(key, entries, continues_key);
+    return;
+  }
+  for (const Entry entry : entries) {
+    insert(key, entry);
+  }
 }
 
 }  // namespace sheaf::storage

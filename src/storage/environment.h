@@ -30,7 +30,7 @@ class Environment {
   ~Environment();
 
   const DataFile& file() const { return file_; }
-  bool is_writable() const { return writable_; }
+  bool is_writable() const { return file_.is_writable() && lock_file_error_ == 0; }
   MDB_env* handle() const { return handle_.get(); }
   WriteQueue& write_queue() { return write_queue_; }
 
@@ -60,7 +60,11 @@ class Environment {
   const TablePool& pool_of(Pool pool) const { return pools_[static_cast<size_t>(pool)]; }
   size_t open_table_count() const;
 
+  void attach();
   int map(unsigned flags);
+  /// Without the lock file, writers do not know of a snapshot and would overwrite it.
+  void refuse_unguarded_read() const;
+  void prepare_to_write();
   void open_fixed_tables();
   void create_fixed_tables();
   /// Opens the handles of pooled tables that exist, after creating up to `more` of each pool.
@@ -68,7 +72,10 @@ class Environment {
   MDB_txn* begin(unsigned flags);
 
   DataFile file_;
-  bool writable_;
+  std::atomic<bool> durable_;
+  /// Why the lock file is not in use, so that this process can only look; else 0.
+  int lock_file_error_ = 0;
+  bool name_is_synced_ = false;
   std::unique_ptr<MDB_env, decltype(&mdb_env_close)> handle_{nullptr, mdb_env_close};
   MDB_dbi catalog_table_ = 0;
   MDB_dbi long_key_table_ = 0;

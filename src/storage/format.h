@@ -57,6 +57,7 @@ struct EntryTable {
 /// It borrows from its transaction, until that ends or next writes.
 struct Record {
   static constexpr size_t kHeaderBytes = 8;
+  static constexpr size_t kLargestPayload = size_t{64} << 20;
   static constexpr uint8_t kPlainCodec = 0;
 
   RecordId id;

@@ -2,10 +2,27 @@
 
 #include <lmdb.h>
 
+#include <cstdint>
+#include <string>
 #include <string_view>
 
 /// Small conveniences over LMDB's C API, for this folder's source files only.
 namespace sheaf::storage {
+
+// The tables that every store has.
+inline constexpr const char* kFormatTable = "sheaf";
+inline constexpr const char* kCatalogTable = "catalog";
+inline constexpr const char* kLongKeyTable = "long keys";
+
+/// A pooled table is named by the prefix of its pool and the number of its slot.
+struct PoolLayout {
+  char prefix;
+  unsigned flags;
+
+  std::string table_name(uint32_t slot) const { return prefix + std::to_string(slot); }
+};
+inline constexpr PoolLayout kRecordLayout{'r', MDB_INTEGERKEY};
+inline constexpr PoolLayout kEntryLayout{'e', MDB_DUPSORT | MDB_DUPFIXED};
 
 [[noreturn]] void fail_with_status(int status);
 

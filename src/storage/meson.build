@@ -4,6 +4,7 @@ core_sources += files(
   'environment.cpp',
   'format.cpp',
   'lmdb.cpp',
+  'page_reader.cpp',
   'record_cursor.cpp',
   'store.cpp',
   'stored_entries.cpp',
@@ -11,3 +12,4 @@ core_sources += files(
   'write_queue.cpp',
 )
 core_dependencies += [dependency('lmdb')]
+core_dependencies += dependency('libcrypto')

@@ -14,7 +14,7 @@ MDB_val key_for(RecordId& id) {
 }
 
 Record to_record(RecordId id, const MDB_val& stored) {
-  if (stored.mv_size < Record::kHeaderBytes) [[unlikely]] {
+  if (stored.mv_size - Record::kHeaderBytes > Record::kLargestPayload) [[unlikely]] {
     fail_with_status(MDB_CORRUPTED);
   }
   return {id, from_lmdb(stored)};
@@ -104,6 +104,8 @@ size_t RecordCursor::read_stored(RecordRange& range, std::span<Record> records, 
       fail_with_status(MDB_CORRUPTED);
     }
     if (forward ? id >= range.end : id < range.begin) {
+      // An id that damage has put out of range must not end the scan in silence.
+      to_record(id, stored).verified_payload();
       break;
     }
     const uintptr_t page = reinterpret_cast<uintptr_t>(stored.mv_data) & ~(kPageBytes - 1);
@@ -175,6 +177,7 @@ RecordRange RecordCursor::extent() {
 
 void RecordCursor::write(RecordId id, uint32_t version, std::string_view payload, unsigned flags) {
   position_.reset();
+  invariant(payload.size() <= Record::kLargestPayload, "a payload fits a record");
   const size_t size = Record::kHeaderBytes + payload.size();
   if (buffer_ != nullptr) {
     std::string stored(size, '\0');

@@ -1,6 +1,6 @@
 #include "storage/stored_entries.h"
 
-#include <xxhash.h>
+#include <openssl/sha.h>
 
 #include <algorithm>
 
@@ -46,10 +46,10 @@ std::string_view StoredEntries::stored_form(std::string_view key) {
   if (!is_long(key)) {
     return key;
   }
-  const XXH128_hash_t hash = XXH3_128bits(key.data(), key.size());
-  stored_form_.assign(key.substr(0, kPrefixBytes));
-  append_big_endian(stored_form_, hash.high64);
-  append_big_endian(stored_form_, hash.low64);
+  // Keys that collide would be one key, so the hash must withstand whoever chooses them.
+  unsigned char hash[SHA256_DIGEST_LENGTH];
+  SHA256(reinterpret_cast<const unsigned char*>(key.data()), key.size(), hash);
+  stored_form_.assign(key.substr(0, kPrefixBytes)).append(hash, hash + kHashBytes);
   return stored_form_;
 }
 
@@ -111,8 +111,16 @@ bool StoredEntries::arrive(bool moved, bool forward) {
   return enter_run(forward ? 0 : std::ssize(run_) - 1, forward);
 }
 
+void StoredEntries::forget_run_if_writing() {
+  if (transaction_.mode() == Transaction::Mode::kWrite) {
+    run_prefix_.clear();
+  }
+}
+
 bool StoredEntries::seek_exact(std::string_view key, Entry from) {
-  if (!move(from == Entry() ? MDB_SET_KEY : MDB_GET_BOTH_RANGE, stored_form(key), from)) {
+  forget_run_if_writing();
+  if (key.empty() ||
+      !move(from == Entry() ? MDB_SET_KEY : MDB_GET_BOTH_RANGE, stored_form(key), from)) {
     return false;
   }
   if (is_long(key)) {
@@ -125,6 +133,7 @@ bool StoredEntries::seek(std::string_view key, Entry from) {
   if (from != Entry()) {
     return seek_exact(key, from) || seek(std::string(key) + '\0', {});
   }
+  forget_run_if_writing();
   if (is_long(key)) {
     return enter_run(position_in_run(key), true);
   }
@@ -197,7 +206,6 @@ void StoredEntries::insert(std::string_view key, Entry entry) {
     MDB_val whole = to_lmdb(key);
     check(mdb_put(transaction_.handle_, transaction_.environment_->long_key_table(), &side_name,
                   &whole, 0));
-    run_prefix_.clear();
   }
 }
 
@@ -238,7 +246,6 @@ bool StoredEntries::erase(std::string_view key, Entry entry) {
     const std::string side = side_key(stored_form_);
     MDB_val side_name = to_lmdb(side);
     check(mdb_del(transaction, transaction_.environment_->long_key_table(), &side_name, nullptr));
-    run_prefix_.clear();
   }
   return true;
 }

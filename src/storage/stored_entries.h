@@ -52,6 +52,8 @@ class StoredEntries {
   std::string side_key(std::string_view stored) const;
   std::string_view whole_key(std::string_view stored);
   void load_run(std::string_view key);
+  /// Any write since the last seek may have changed the run, or moved the pages that it borrows.
+  void forget_run_if_writing();
   /// Goes to the `position`th key of the run, or out of the run if that is past either end.
   bool enter_run(ptrdiff_t position, bool forward);
   ptrdiff_t position_in_run(std::string_view key);

@@ -215,7 +215,10 @@ TableSize Transaction::size_of(RecordTable table) const {
 }
 
 TableSize Transaction::size_of(EntryTable table) const {
-  return stored_size(Pool::kEntries, table.slot);
+  TableSize size = stored_size(Pool::kEntries, table.slot);
+  // LMDB does not count the pages of keys that have many entries.
+  size.bytes = std::max(size.bytes, size.entries * sizeof(Entry));
+  return size;
 }
 
 CursorHandle::CursorHandle(const Transaction& transaction, std::optional<unsigned> table)

@@ -8,6 +8,20 @@ namespace {
 
 constexpr size_t kLargestGroup = 256;
 
+/// LMDB cannot spill the pages of a group, so a write that overfills one may still fit alone.
+bool is_too_large(const std::exception_ptr& error) {
+  try {
+    if (error) {
+      std::rethrow_exception(error);
+    }
+  } catch (const Error& thrown) {
+    return thrown.code() == Code::kTransactionTooLarge;
+  } catch (...) {
+    return false;
+  }
+  return false;
+}
+
 }  // namespace
 
 void WriteQueue::run(Write write, WriteSize size) {
@@ -19,6 +33,11 @@ void WriteQueue::run(Write write, WriteSize size) {
     const std::vector<Waiter*> group = next_group();
     lock.unlock();
     commit(group);
+    for (Waiter* const& member : group) {
+      if (group.size() > 1 && is_too_large(member->error)) {
+        commit({&member, 1});
+      }
+    }
     lock.lock();
     for (Waiter* member : group) {
       waiters_.pop_front();

@@ -1,4 +1,5 @@
 test_support_sources += files(
+  'child_process.cpp',
   'main.cpp',
   'process.cpp',
   'temporary_directory.cpp',
