@@ -7,7 +7,7 @@ cli_sources = files(
   'shell_command.cpp',
   'transfer_flags.cpp',
 )
-cli_dependencies = [client, transfer, wire]
+cli_dependencies = [client, shell, transfer, wire]
 
 # Parsing flags takes no time, and optimising CLI11 takes a great deal.
 cli_dependencies += declare_dependency(

@@ -44,7 +44,7 @@ std::string password_of(const Arguments& arguments) {
   return arguments.text("--password", typed == nullptr ? "" : typed);
 }
 
-std::string with_login(std::string address, const Arguments& arguments) {
+std::string with_login(std::string address, const Arguments& arguments, const std::string& database) {
   const size_t hosts = address.find("://") + 3;
   const size_t hosts_end = std::min(address.find_first_of("/?", hosts), address.size());
   if (address.substr(hosts_end, 1) != "/") {
@@ -54,7 +54,7 @@ std::string with_login(std::string address, const Arguments& arguments) {
                             (address.size() > hosts_end + 1 && address[hosts_end + 1] != '?');
   const std::string source =
       arguments.text("--authenticationDatabase",
-                     arguments.has("--username") && !names_source ? arguments.text("--db") : "");
+                     arguments.has("--username") && !names_source ? database : "");
   if (!source.empty()) {
     address.append(address.find('?') == std::string::npos ? "?" : "&")
         .append("authSource=" + percent_encoded(source));
@@ -108,8 +108,7 @@ std::vector<std::string> split(std::string_view list, char separator) {
 
 }  // namespace
 
-std::unique_ptr<client::Client> open_client(const Arguments& arguments,
-                                            const std::string& address) {
+std::string location_of(const Arguments& arguments, const std::string& address, const std::string& database) {
   allow_one_of(arguments, {"--store", "--uri", "--host"});
   allow_one_of(arguments, {"--store", "--uri", "--port"});
   if (!address.empty()) {
@@ -124,13 +123,18 @@ std::unique_ptr<client::Client> open_client(const Arguments& arguments,
                              ? address_of_host(arguments)
                          : address.empty() ? arguments.text("--uri", arguments.store())
                                            : address;
-  transfer::Console(!arguments.has("--verbose")).note("using " + describe_location(location));
   if (client::is_server_address(location)) {
-    location = with_login(location, arguments);
+    location = with_login(location, arguments, database);
   } else {
     refuse_flags(arguments, {"--username", "--password", "--authenticationDatabase"},
                  "is for a server; name one with --uri or --host");
   }
+  return location;
+}
+
+std::unique_ptr<client::Client> open_client(const Arguments& arguments, const std::string& address) {
+  const std::string location = location_of(arguments, address, arguments.has("--username") ? arguments.text("--db") : "");
+  transfer::Console(!arguments.has("--verbose")).note("using " + describe_location(location));
   return client::open({.path = location});
 }
 

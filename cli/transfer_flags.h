@@ -25,16 +25,17 @@ inline constexpr Flag kQuietFlag{"--quiet", "", "Report only errors and what is 
 inline constexpr Flag kWriteConcernFlag{"--writeConcern", "W",
                                         "For a server: majority, a number, or a document"};
 
-inline constexpr std::array kConnectionFlags{
+inline constexpr std::array kServerFlags{
     Flag{"--uri", "ADDRESS", "Use the server at this mongodb:// address, and not a file"},
-    Flag{"-h,--host", "HOST", "Use the server on this HOST or HOST:PORT"},
     Flag{"--port", "N", "Use the server on this port"},
     Flag{"-u,--username", "NAME", "Log in to the server"},
     Flag{"-p,--password", "TEXT", "The password (default: ask for it)"},
-    Flag{"--authenticationDatabase", "NAME", "Where the user is defined (default: the --db)"},
-    kQuietFlag,
-    Flag{"-v,--verbose", "", "Also say which store or server is used"},
+    Flag{"--authenticationDatabase", "NAME", "Where the user is defined (default: the database)"},
 };
+
+inline constexpr std::array kConnectionFlags = join_flags(
+    std::array{Flag{"-h,--host", "HOST", "Use the server on this HOST or HOST:PORT"}}, kServerFlags,
+    std::array{kQuietFlag, Flag{"-v,--verbose", "", "Also say which store or server is used"}});
 
 inline constexpr std::array kFieldFlags{
     Flag{"-f,--fields", "A,B", "The fields, in order"},
@@ -53,6 +54,10 @@ inline constexpr std::array kSelectionFlags{
     Flag{"--excludeCollectionsWithPrefix", "TEXT", "Leave out the collections that start so",
          Flag::Use::kRepeated},
 };
+
+/// The store or the server, with its login, that `--host` and `kServerFlags` name. `address` is one
+/// that was given without a flag, and `database` where a user is looked for; both may be empty.
+std::string location_of(const Arguments& arguments, const std::string& address, const std::string& database);
 
 /// Opens the store or the server that `kConnectionFlags` name. `address` is one that was given
 /// without a flag, or empty.

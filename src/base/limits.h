@@ -55,6 +55,9 @@ inline constexpr size_t kStoreBytes = size_t{1} << 40;
 /// Reads that are open at one moment, in all processes together.
 inline constexpr unsigned kSnapshots = 4096;
 
+// The shell.
+inline constexpr size_t kShellFileBytes = 512 * kMebibyte;
+
 // Clients.
 inline constexpr size_t kMessageBytes = 48'000'000;
 inline constexpr size_t kWriteBatchSize = 100'000;

@@ -9,17 +9,20 @@ namespace {
 
 class LocalClient final : public Client {
  public:
-  explicit LocalClient(const commands::EngineOptions& options)
-      : engine_(options), connection_(engine_) {}
+  explicit LocalClient(std::shared_ptr<commands::Engine> engine)
+      : engine_(std::move(engine)), connection_(*engine_) {}
 
   bson::View run(std::string_view database, bson::View command) override {
     return connection_.run({.database = database, .body = command});
   }
   void interrupt() override { connection_.interrupt(); }
-  commands::Engine* engine() override { return &engine_; }
+  std::unique_ptr<Client> open_another() const override {
+    return std::make_unique<LocalClient>(engine_);
+  }
+  commands::Engine* engine() override { return engine_.get(); }
 
  private:
-  commands::Engine engine_;
+  std::shared_ptr<commands::Engine> engine_;
   commands::Connection connection_;
 };
 
@@ -41,7 +44,7 @@ std::unique_ptr<Client> open(const commands::EngineOptions& options) {
   if (is_server_address(options.path)) {
     return connect(options.path);
   }
-  return std::make_unique<LocalClient>(options);
+  return std::make_unique<LocalClient>(std::make_shared<commands::Engine>(options));
 }
 
 bson::View check_reply(bson::View reply) {

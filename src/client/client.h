@@ -21,6 +21,9 @@ class Client {
   /// Stops the running command. Safe from another thread.
   virtual void interrupt() = 0;
 
+  /// A second way to the same store or server, as the same user. Safe from another thread.
+  virtual std::unique_ptr<Client> open_another() const = 0;
+
   /// The store, if it is in this process.
   virtual commands::Engine* engine() { return nullptr; }
 

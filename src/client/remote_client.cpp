@@ -133,6 +133,10 @@ class RemoteClient final : public Client {
                                  nullptr);
   }
 
+  std::unique_ptr<Client> open_another() const override {
+    return connect(mongoc_uri_get_string(address_.get()));
+  }
+
   std::string default_database() const override {
     const char* name = mongoc_uri_get_database(address_.get());
     return name == nullptr ? "" : name;

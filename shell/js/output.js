@@ -1,0 +1,94 @@
+// Printing results and errors.
+
+const { STANDARD_ERROR, STANDARD_OUTPUT, escapeControls, paint } = require('text.js');
+
+const IN_FULL = { depth: Infinity, items: Infinity };
+/** A longer result is printed as it arrives, in pieces of this size. */
+const DOCUMENTS_AT_ONCE = 1000;
+
+const settings = { displayBatchSize: 20 };
+const toTerminal = native.terminalColumns(STANDARD_OUTPUT) > 0;
+/** What `it` continues. */
+let currentCursor = null;
+
+const inspect = (value, options) => require('inspect.js').inspect(value, { paint, ...options });
+const writeLine = (text, stream = STANDARD_OUTPUT) => native.write(stream, `${text}\n`);
+
+function renderPage(cursor) {
+  currentCursor = cursor;
+  const documents = cursor._take(settings.displayBatchSize);
+  if (documents.length === 0) return '';
+  return inspect(documents, IN_FULL) + (cursor.hasNext() ? '\nType "it" for more' : '');
+}
+
+function render(value, options) {
+  if (typeof value === 'string') return escapeControls(value);
+  if (typeof value?._display === 'function') return value._display();
+  if (value instanceof Error) return escapeControls(String(value));
+  return isCursor(value) ? renderPage(value) : inspect(value, options);
+}
+
+function isCursor(value) {
+  return typeof value?._take === 'function' && typeof value._display !== 'function';
+}
+
+function printWholeCursor(cursor) {
+  let documents = cursor._take(DOCUMENTS_AT_ONCE);
+  if (!cursor.hasNext()) return writeLine(documents.length > 0 ? inspect(documents, IN_FULL) : '');
+  writeLine('[');
+  for (; documents.length > 0; documents = cursor._take(DOCUMENTS_AT_ONCE)) {
+    const lines = documents.map(item => `  ${inspect(item, { ...IN_FULL, indentation: 2 })}`);
+    writeLine(lines.join(',\n') + (cursor.hasNext() ? ',' : ''));
+  }
+  return writeLine(']');
+}
+
+/** Prints a statement's value. A cursor gives one page of its documents unless `whole`. */
+function printResult(value, whole) {
+  if (whole && isCursor(value)) printWholeCursor(value);
+  else writeLine(render(value, IN_FULL));
+}
+
+/** A script's own strings reach a file or a pipe unchanged, since they may be data. */
+function printTo(stream, values, options) {
+  const isRaw = value => typeof value === 'string' && !toTerminal && stream === STANDARD_OUTPUT;
+  writeLine(values.map(value => isRaw(value) ? value : render(value, options)).join(' '), stream);
+}
+
+function nextPage() {
+  return currentCursor?.hasNext() ? currentCursor : 'no cursor';
+}
+
+/** "file:line" for each call in the user's own scripts, innermost first. */
+function placesOf(error) {
+  const isOurs = place => place.startsWith('sheaf:');
+  const thrownAt = error.sourceURL === undefined ? [] : [`${error.sourceURL}:${error.line}`];
+  const calls = [...String(error.stack ?? '').matchAll(/@(.+:\d+):\d+$/gm)].map(match => match[1]);
+  return [...new Set([...thrownAt, ...calls])]
+    .filter(place => !isOurs(place) && !place.startsWith('prompt:'));
+}
+
+function describeError(error) {
+  if (!(error instanceof Error)) return `Error: ${render(error)}`;
+  const heading = error.name + (error.codeName ? `[${error.codeName}]` : '');
+  const code = typeof error.code === 'number' ? ` (code ${error.code})` : '';
+  const lines = [`${paint(escapeControls(heading), 'red')}: ${escapeControls(error.message)}${code}`];
+  if (error.errInfo) lines.push(`Additional information: ${inspect(error.errInfo, IN_FULL)}`);
+  if (error.writeErrors) {
+    lines.push(`Failed statements: ${inspect(error.writeErrors.map(({ index }) => index))}`);
+    lines.push(`Result: ${inspect(error.result)}`);
+  }
+  return [...lines, ...placesOf(error).map(place => `    at ${escapeControls(place)}`)].join('\n');
+}
+
+Object.assign(exports, {
+  IN_FULL,
+  describeError,
+  nextPage,
+  print: (...values) => printTo(STANDARD_OUTPUT, values),
+  printError: (...values) => printTo(STANDARD_ERROR, values),
+  printResult,
+  printjson: (...values) => printTo(STANDARD_OUTPUT, values, { ...IN_FULL, compact: false }),
+  settings,
+  writeLine,
+});
