@@ -47,13 +47,13 @@ class Shell {
 
   /// Reports what `action` throws, and tells whether it returned.
   template <typename Action>
-  bool attempt(std::string_view origin, Action action) {
+  bool attempt(std::string_view origin, Action action, std::string_view place = {}) {
     try {
       action();
       return true;
     } catch (const js::Thrown& thrown) {
       if (!CtrlC::is_pressed()) {
-        call("report", {thrown.value.get(), text(origin)});
+        call("report", {thrown.value.get(), text(origin), text(place)});
       }
       return false;
     }
@@ -82,7 +82,7 @@ class Shell {
 
   bool run_files() {
     return std::ranges::all_of(options_.script_files, [&](const std::string& path) {
-      return attempt(kFile, [&] { execute(call("readScript", {text(path)}), kFile, path); });
+      return attempt(kFile, [&] { execute(call("readScript", {text(path)}), kFile, path); }, path);
     });
   }
 
@@ -106,7 +106,8 @@ class Shell {
         statement.append("\n").append(*line);
         ++lines;
       }
-      if (!attempt(kPipe, [&] { execute(text(statement), kPipe, "stdin", first_line); })) {
+      const auto action = [&] { execute(text(statement), kPipe, "stdin", first_line); };
+      if (!attempt(kPipe, action, fmt::format("stdin:{}", first_line))) {
         return 1;
       }
     }

@@ -63,12 +63,12 @@ Object.assign(exports, {
     else printResult(result, printsWholeCursors);
   },
 
-  report(error, origin) {
+  report(error, origin, place) {
     if (ORIGINS[origin].survivesErrors) {
       writeLine(`Uncaught ${describeError(error)}`);
       return;
     }
-    writeLine(describeError(error), STANDARD_ERROR);
+    writeLine(describeError(error, place), STANDARD_ERROR);
     if (json) {
       const { name = 'Error', message = String(error), errorResponse } = error ?? {};
       writeLine(toJson({ name, message, ...errorResponse }));

@@ -68,8 +68,11 @@ function placesOf(error) {
     .filter(place => !isOurs(place) && !place.startsWith('prompt:'));
 }
 
-function describeError(error) {
-  if (!(error instanceof Error)) return `Error: ${render(error)}`;
+/** `statementPlace` stands in for the calls of an error that has none in the user's scripts. */
+function describeError(error, statementPlace) {
+  const at = places => places.map(place => `\n    at ${escapeControls(place)}`).join('');
+  const otherwise = statementPlace ? [statementPlace] : [];
+  if (!(error instanceof Error)) return `Error: ${render(error)}${at(otherwise)}`;
   const heading = error.name + (error.codeName ? `[${error.codeName}]` : '');
   const code = typeof error.code === 'number' ? ` (code ${error.code})` : '';
   const lines = [`${paint(escapeControls(heading), 'red')}: ${escapeControls(error.message)}${code}`];
@@ -78,7 +81,8 @@ function describeError(error) {
     lines.push(`Failed statements: ${inspect(error.writeErrors.map(({ index }) => index))}`);
     lines.push(`Result: ${inspect(error.result)}`);
   }
-  return [...lines, ...placesOf(error).map(place => `    at ${escapeControls(place)}`)].join('\n');
+  const places = placesOf(error);
+  return lines.join('\n') + at(places.length > 0 ? places : otherwise);
 }
 
 Object.assign(exports, {

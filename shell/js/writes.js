@@ -43,7 +43,8 @@ function identified(document) {
     return document.has('_id') ? document : new Map([['_id', new ObjectId()], ...document]);
   }
   const plain = typeof document.toBSON === 'function' ? document.toBSON() : document;
-  return plain._id === undefined ? { ...plain, _id: new ObjectId() } : plain;
+  if (plain._id !== undefined) return plain;
+  return Object.assign({ _id: undefined, ...plain }, { _id: new ObjectId() });
 }
 
 const filterOf = filter => requireDocument(filter, 'the filter');
@@ -60,13 +61,11 @@ const WRITES = {
   deleteOne: (filter, options) => write('delete', { q: filterOf(filter), limit: 1 }, options),
   deleteMany: (filter, options) => write('delete', { q: filterOf(filter), limit: 0 }, options),
 
-  /** The old form, which also replaces, and takes `upsert` and `multi` as two booleans. */
+  /** The old form, which also takes `upsert` and `multi` as two booleans. */
   update(filter, update, given, isMulti) {
     const { multi, ...options } =
       typeof given === 'object' ? given ?? {} : { upsert: Boolean(given), multi: isMulti };
-    if (multi) return WRITES.updateMany(filter, update, options);
-    const isReplacement = !usesOperators(update ?? {});
-    return (isReplacement ? WRITES.replaceOne : WRITES.updateOne)(filter, update, options);
+    return (multi ? WRITES.updateMany : WRITES.updateOne)(filter, update, options);
   },
 
   remove(filter, given) {
