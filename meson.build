@@ -4,7 +4,14 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.0',
-  default_options: ['cpp_std=c++20', 'warning_level=2', 'werror=true', 'optimization=2', 'debug=false'],
+  default_options: [
+    'cpp_std=c++20',
+    'warning_level=2',
+    'werror=true',
+    'optimization=2',
+    'debug=false',
+    'pkgconfig.relocatable=true',
+  ],
 )
 
 compiler = meson.get_compiler('cpp')
@@ -23,7 +30,14 @@ core_dependencies = []
 
 project_includes = include_directories('.')
 
+# As a subproject, Sheaf is only the library, and needs only that one's dependencies.
+with_program = get_option('program') and not meson.is_subproject()
+
 subdir('src')
+if not with_program
+  subdir_done()
+endif
+
 subdir('shell')
 subdir('cli')
 sheaf = executable(
@@ -33,6 +47,7 @@ sheaf = executable(
   dependencies: cli_dependencies,
   install: true,
 )
+subdir('packaging')
 subdir('bench')
 if get_option('tests')
   subdir('tests')

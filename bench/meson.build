@@ -1,1 +1,6 @@
 executable('sheaf-generate', 'generate.cpp', dependencies: core)
+executable(
+  'sheaf-in-process',
+  'in_process.cpp',
+  dependencies: [sheaf_dep, dependency('fmt'), dependency('libmongoc-1.0', include_type: 'system')],
+)

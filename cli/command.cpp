@@ -12,19 +12,12 @@
 namespace sheaf::cli {
 namespace {
 
-constexpr Flag kStoreFlag{"--store", "FILE",
-                          "The store's file (default: $SHEAF_STORE, else store.sheaf)"};
-
 std::string last_name(const Flag& flag) {
   return std::string(flag.names.substr(flag.names.rfind(',') + 1));
 }
 
-bool is_positional(const Flag& flag) {
-  return !flag.names.starts_with('-');
-}
-
 bool is_switch(const Flag& flag) {
-  return flag.value.empty() && !is_positional(flag);
+  return flag.value.empty() && !flag.is_positional();
 }
 
 void declare_flag(CLI::App& parser, const Flag& flag) {
@@ -42,7 +35,7 @@ void declare_flag(CLI::App& parser, const Flag& flag) {
   option->type_name(std::string(flag.value))->required(flag.use == Flag::Use::kRequired);
   if (flag.use == Flag::Use::kRepeated) {
     option->take_all();
-    if (is_positional(flag)) {
+    if (flag.is_positional()) {
       option->expected(1, -1)->allow_extra_args();
     }
   }

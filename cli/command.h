@@ -28,7 +28,13 @@ struct Flag {
   std::string_view value;
   std::string_view help;
   Use use = Use::kOptional;
+
+  bool is_positional() const { return !names.starts_with('-'); }
 };
+
+/// Every command takes this.
+inline constexpr Flag kStoreFlag{"--store", "FILE",
+                                 "The store's file (default: $SHEAF_STORE, else store.sheaf)"};
 
 /// What was given on the command line. Asking for a name that the command lacks is a fault.
 class Arguments {
@@ -61,6 +67,9 @@ struct Command {
   /// Returns the exit status. An exception becomes one line on stderr and status 1.
   int (*run)(const Arguments& arguments);
 };
+
+/// The table in `main.cpp`.
+std::span<const Command* const> subcommands();
 
 /// Runs the one of `commands` that the command line names, or else `otherwise`, or prints help or
 /// the version. Returns the exit status, and throws BadValue for a command line that fits none.

@@ -92,6 +92,7 @@ int dump(const Arguments& arguments) {
       .path = arguments.text("--archive", arguments.text("--out", kDefaultFolder)),
       .is_archive = arguments.has("--archive"),
       .gzip = arguments.has("--gzip")};
+  protect_store(arguments, operands.address, location.path);
   transfer::Console console(arguments.has("--quiet"));
   transfer::dump(*client, location, options, console);
   return console.has_omissions() ? 1 : 0;

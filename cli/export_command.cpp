@@ -101,6 +101,7 @@ int export_collection(const Arguments& arguments) {
   transfer::Cursor cursor(
       *client, database,
       find_command(arguments, projects ? projection_for(fields) : bson::Document()));
+  protect_store(arguments, arguments.text("STORE"), path);
   transfer::OutputStream output(path, path.ends_with(".gz"));
   transfer::Console console(arguments.has("--quiet"), /*shows_progress=*/!output.is_terminal());
   const uint64_t count = transfer::export_text(std::move(cursor), *format, output, console);

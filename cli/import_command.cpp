@@ -64,9 +64,9 @@ constexpr Choice<Grace> kGraces[] = {{"stop", Grace::kStop},
 constexpr Choice<char> kDecimalMarks[] = {{"point", '.'}, {"comma", ','}};
 constexpr Choice<char> kDelimiters[] = {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}};
 
-std::optional<char> delimiter_of(const Arguments& arguments, std::string_view type) {
+std::optional<char> delimiter_of(const Arguments& arguments) {
   if (!arguments.has("--delimiter")) {
-    return type == "tsv" ? std::optional('\t') : std::nullopt;
+    return std::nullopt;
   }
   const std::string given = arguments.text("--delimiter");
   const bool is_character =
@@ -91,7 +91,8 @@ std::unique_ptr<transfer::TextFormat> format_of(const Arguments& arguments, std:
          "give --headerline if the table's first row names its fields, and otherwise --fields A,B");
   }
   return transfer::make_table_format({
-      .delimiter = delimiter_of(arguments, type),
+      .delimiter = delimiter_of(arguments),
+      .expects_tabs = type == "tsv",
       .decimal_mark = arguments.has("--decimalMark")
                           ? std::optional(choose(arguments, "--decimalMark", kDecimalMarks))
                           : std::nullopt,

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/reference_command.h"
 #include "cli/serve_command.h"
 #include "cli/shell_command.h"
 #include "cli/transfer_commands.h"
@@ -13,8 +14,8 @@ namespace sheaf::cli {
 namespace {
 
 constexpr std::array kCommands{
-    &kImportCommand,  &kExportCommand, &kDumpCommand,
-    &kRestoreCommand, &kCopyCommand,   &kServeCommand,
+    &kImportCommand, &kExportCommand, &kDumpCommand,      &kRestoreCommand,
+    &kCopyCommand,   &kServeCommand,  &kReferenceCommand,
 };
 
 int run(int count, const char* const* words) {
@@ -29,6 +30,11 @@ int run(int count, const char* const* words) {
 }
 
 }  // namespace
+
+std::span<const Command* const> subcommands() {
+  return kCommands;
+}
+
 }  // namespace sheaf::cli
 
 int main(int count, char** words) {

@@ -3,6 +3,7 @@ cli_sources = files(
   'export_command.cpp',
   'import_command.cpp',
   'main.cpp',
+  'reference_command.cpp',
   'serve_command.cpp',
   'shell_command.cpp',
   'transfer_flags.cpp',

@@ -3,6 +3,8 @@
 #include <absl/strings/ascii.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "bson/builder.h"
 #include "bson/json.h"
 #include "transfer/column.h"
@@ -136,6 +138,15 @@ std::unique_ptr<client::Client> open_client(const Arguments& arguments, const st
   const std::string location = location_of(arguments, address, arguments.has("--username") ? arguments.text("--db") : "");
   transfer::Console(!arguments.has("--verbose")).note("using " + describe_location(location));
   return client::open({.path = location});
+}
+
+void protect_store(const Arguments& arguments, const std::string& address,
+                   const std::string& path) {
+  std::error_code either_is_absent;
+  if (std::filesystem::equivalent(address.empty() ? arguments.store() : address, path,
+                                  either_is_absent)) {
+    fail(Code::kInvalidOptions, "{} is the store itself; write to another file", path);
+  }
 }
 
 Operands::Operands(const Arguments& arguments, std::string_view name) {

@@ -71,6 +71,9 @@ struct Operands {
   std::string path;
 };
 
+/// Throws if writing to `path` would destroy the store that `open_client` opens.
+void protect_store(const Arguments& arguments, const std::string& address, const std::string& path);
+
 /// `--db`, else the database in the server's address, else `otherwise`.
 std::string database_of(const Arguments& arguments, const client::Client& client,
                         std::string_view otherwise);

@@ -17,6 +17,9 @@ core = declare_dependency(
   dependencies: core_dependencies,
 )
 
-foreach adapter : ['client', 'wire', 'transfer', 'api']
-  subdir(adapter)
-endforeach
+subdir('api')
+if with_program
+  foreach adapter : ['client', 'wire', 'transfer']
+    subdir(adapter)
+  endforeach
+endif

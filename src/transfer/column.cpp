@@ -266,6 +266,7 @@ Column::Column(std::string_view heading, bool has_type, char decimal_mark)
         type_->name == "date_oracle" ? absl::AsciiStrToUpper(argument_) : argument_, type_->layout);
   }
   name_.resize(dot);
+  guesses_type_ = type_->name == "auto";
 }
 
 std::string_view Column::type_name() const {

@@ -18,7 +18,7 @@ class Column {
   /// A dotted path; empty for a column without a heading.
   const std::string& name() const { return name_; }
   std::string_view type_name() const;
-  bool guesses_type() const { return type_name() == "auto"; }
+  bool guesses_type() const { return guesses_type_; }
 
   /// The value of `cell`, which it may borrow; missing if the cell is not of this column's type.
   bson::Value convert(std::string_view cell, Arena& arena) const;
@@ -34,6 +34,7 @@ class Column {
   /// What stood in the type's brackets; a date layout is translated for `absl::ParseTime`.
   std::string argument_;
   char decimal_mark_;
+  bool guesses_type_ = true;
 };
 
 /// How columns with dotted names nest in a document.

@@ -82,6 +82,14 @@ struct alignas(64) Slice {
   /// The first few, and any that ends the import.
   std::vector<Fault> faults;
   uint64_t fault_count = 0;
+  std::vector<Guesses> guesses;
+};
+
+/// What a column of guessed type has held so far.
+struct ColumnHistory {
+  bool has_number = false;
+  /// What to say if it has a number too; empty until it has text.
+  std::string remark;
 };
 
 /// A piece of the file on its way through the three stages.
@@ -176,6 +184,7 @@ class Importer {
     slice.documents.clear();
     slice.lines.clear();
     slice.faults.clear();
+    slice.guesses.clear();
     slice.line_ends = slice.fault_count = 0;
     const char* counted = start_of(index);
     for (size_t place = boundary(index); place < boundary(index + 1); ++place) {
@@ -202,7 +211,7 @@ class Importer {
       slice.parser = format_.make_parser();
     }
     try {
-      const std::optional<bson::View> document = slice.parser->parse(record.text);
+      const std::optional<bson::View> document = slice.parser->parse(record.text, slice.guesses);
       if (document && document->size() > limits::kDocumentBytes) {
         fail(Code::kBSONObjectTooLarge, "this document takes {} bytes, and the limit is {} MB",
              document->size(), limits::kDocumentBytes / limits::kMebibyte);
@@ -244,7 +253,7 @@ class Importer {
       uint64_t ordinal = std::exchange(result_.skipped, result_.skipped + slice.fault_count);
       for (const Fault& fault : slice.faults) {
         if (!is_tolerated(fault)) {
-          fail(Code::kFailedToParse, "{}; nothing was imported", describe(fault, chunk));
+          fail(Code::kFailedToParse, "{}; nothing was imported", printable(describe(fault, chunk)));
         }
         if (ordinal++ < kListedFaults) {
           console_.warn(fmt::format("skipped {}", describe(fault, chunk)));
@@ -252,12 +261,32 @@ class Importer {
       }
     }
     if (chunk.failure) {
-      fail(Code::kFailedToParse, "{}; nothing was imported", describe(*chunk.failure, chunk));
+      fail(Code::kFailedToParse, "{}; nothing was imported",
+           printable(describe(*chunk.failure, chunk)));
+    }
+  }
+
+  void collect_guesses(const Chunk& chunk) {
+    for (const Slice& slice : chunk.slices) {
+      columns_.resize(std::max(columns_.size(), slice.guesses.size()));
+      for (size_t index = 0; index < slice.guesses.size(); ++index) {
+        const auto& [column, has_number, first_text] = slice.guesses[index];
+        columns_[index].has_number |= has_number;
+        if (columns_[index].remark.empty() && !first_text.empty() && index < kListedFaults) {
+          columns_[index].remark =
+              describe({first_text.data(),
+                        fmt::format("'{:.40}' stays text, though the column '{}' also has numbers; "
+                                    "--columnsHaveTypes gives a column one type",
+                                    first_text, column)},
+                       chunk);
+        }
+      }
     }
   }
 
   void store(const Chunk& chunk) {
     report_faults(chunk);
+    collect_guesses(chunk);
     documents_.clear();
     for (const Slice& slice : chunk.slices) {
       documents_.insert(documents_.end(), slice.documents.begin(), slice.documents.end());
@@ -278,6 +307,11 @@ class Importer {
            input_.name());
     }
     const commands::LoadResult loaded = destination_.commit();
+    for (const ColumnHistory& column : columns_) {
+      if (column.has_number && !column.remark.empty()) {
+        console_.note(column.remark);
+      }
+    }
     for (const auto& [ordinal, reason] : loaded.rejections) {
       console_.omit(
           fmt::format("rejected {}, line {}: {}", input_.name(), lines_.line_of(ordinal), reason));
@@ -300,6 +334,7 @@ class Importer {
   /// The rest belongs to the storing stage. This is the start of the chunk that it has.
   TextPosition start_;
   LineLog lines_;
+  std::vector<ColumnHistory> columns_;
   std::vector<bson::View> documents_;
   ImportResult result_;
 };

@@ -136,7 +136,8 @@ std::optional<Fault> find_syntax_fault(std::string_view text) {
 
 class JsonParser : public RecordParser {
  public:
-  std::optional<bson::View> parse(std::string_view text) override {
+  std::optional<bson::View> parse(std::string_view text,
+                                  std::vector<Guesses>& /*guesses*/) override {
     try {
       return reader_.read_padded(text);
     } catch (const Error& error) {
@@ -150,7 +151,8 @@ class JsonParser : public RecordParser {
 
 class LegacyJsonParser : public RecordParser {
  public:
-  std::optional<bson::View> parse(std::string_view text) override {
+  std::optional<bson::View> parse(std::string_view text,
+                                  std::vector<Guesses>& /*guesses*/) override {
     return reader_.read(modernize_json(text));
   }
 

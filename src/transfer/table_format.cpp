@@ -111,8 +111,12 @@ bool has_decimal_comma(std::string_view text) {
 
 /// Throws for what makes any row unreadable.
 void check_row(std::string_view text, RowScanner::Row row, size_t cells) {
-  if (!bson::is_valid_utf8(text) || text.find('\0') != kNowhere) {
+  if (!bson::is_valid_utf8(text)) {
     throw Fault{text.data(), std::string(kEncodingAdvice)};
+  }
+  if (const size_t null = text.find('\0'); null != kNowhere) {
+    throw Fault{&text[null],
+                "a table cannot hold a null byte; if the file is UTF-16, give --encoding utf-16"};
   }
   if (row.bad_quote != nullptr) {
     throw Fault{row.bad_quote,
@@ -137,7 +141,7 @@ class RowParser : public RecordParser {
  public:
   explicit RowParser(const Table& table) : table_(table), options_(table.options) {}
 
-  std::optional<bson::View> parse(std::string_view text) override {
+  std::optional<bson::View> parse(std::string_view text, std::vector<Guesses>& guesses) override {
     const RowScanner::Row row = table_.scanner.scan(text, cells_);
     check_row(text, row, cells_.size());
     if (std::ranges::all_of(cells_, is_blank_cell)) {
@@ -146,8 +150,10 @@ class RowParser : public RecordParser {
     check_shape(text);
     arena_.clear();
     values_.assign(table_.columns.size(), Value());
+    guesses.resize(table_.columns.size());
     for (size_t index = 0; index < std::min(cells_.size(), values_.size()); ++index) {
       values_[index] = convert(table_.columns[index], cells_[index]);
+      note_guess(index, guesses[index]);
     }
     document_.clear();
     table_.layout->write(values_, document_);
@@ -192,7 +198,7 @@ class RowParser : public RecordParser {
     if (text.empty() && options_.ignore_blanks) {
       return {};
     }
-    if (table_.scanner.delimiter == ';' && !options_.decimal_mark && column.guesses_type() &&
+    if (table_.scanner.delimiter != ',' && !options_.decimal_mark && column.guesses_type() &&
         has_decimal_comma(text)) {
       throw Fault{
           cell.text.data(),
@@ -216,6 +222,18 @@ class RowParser : public RecordParser {
                             : text.empty() ? "; see --ignoreBlanks"
                                            : "; see --parseGrace"),
                 skipped ? Fault::Severity::kSkipped : Fault::Severity::kSkippable};
+  }
+
+  void note_guess(size_t index, Guesses& guesses) const {
+    const Column& column = table_.columns[index];
+    if (!column.guesses_type() || is_unnamed(index)) {
+      return;
+    }
+    guesses.column = column.name();
+    guesses.has_number |= values_[index].is_number();
+    if (guesses.first_text.empty() && values_[index].is_string() && !is_blank_cell(cells_[index])) {
+      guesses.first_text = cells_[index].text;
+    }
   }
 
   void append_unnamed_cells() {
@@ -295,6 +313,9 @@ class TableFormat : public TextFormat {
       delimiter = line()[4];
       pass(line().size());
     }
+    if (!delimiter && table_.options.fields.size() == 1) {
+      delimiter = usual_delimiter();
+    }
     scanner.delimiter = delimiter ? *delimiter : find_delimiter(rest);
     const RowScanner::Row first = scanner.scan(rest, cells_);
     if (first.needs_more_text && !is_last) {
@@ -308,6 +329,8 @@ class TableFormat : public TextFormat {
     return text.size() - rest.size();
   }
 
+  char usual_delimiter() const { return table_.options.expects_tabs ? '\t' : ','; }
+
   char find_delimiter(std::string_view text) {
     const auto cells_in = [&](std::string_view rows, char delimiter) {
       const RowScanner::Row row = RowScanner{delimiter, line_end()}.scan(rows, cells_);
@@ -317,14 +340,18 @@ class TableFormat : public TextFormat {
       return std::ranges::max(kUsualDelimiters, {},
                               [&](char delimiter) { return cells_in(rows, delimiter); });
     };
-    const char best = best_for(text);
+    // A heading may well have commas in it where tabs divide the columns.
+    const char best =
+        table_.options.expects_tabs && cells_in(text, '\t') > 1 ? '\t' : best_for(text);
     if (cells_in(text, best) > 1) {
       return best;
     }
     // One column, then; but a title above a table looks the same.
     const std::string_view below =
         trimmed(text.substr(std::min(text.find(line_end()), text.size())));
-    if (table_.options.fields.empty() && cells_in(below, best_for(below)) > 1) {
+    const char usual = usual_delimiter();
+    if (table_.options.fields.empty() &&
+        cells_in(below, usual == ',' ? best_for(below) : usual) > 1) {
       throw Fault{
           text.data(),
           fmt::format("this line has one cell and the next has several; {}; if the table has one "
@@ -332,7 +359,7 @@ class TableFormat : public TextFormat {
                       kTitleAdvice),
           Fault::Severity::kFatal};
     }
-    return kUsualDelimiters.front();
+    return usual;
   }
 
   void read_header(std::string_view text, RowScanner::Row row) {

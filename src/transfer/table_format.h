@@ -10,7 +10,9 @@ struct TableOptions {
 
   /// If not set, whichever of comma, semicolon, tab and bar divides the first row most.
   std::optional<char> delimiter;
-  /// If not set, a point; and a file of semicolons that seems to use commas is refused.
+  /// Makes a tab the delimiter of any first row that has one.
+  bool expects_tabs = false;
+  /// If not set, a point; and a file with another delimiter that seems to use commas is refused.
   std::optional<char> decimal_mark;
   /// The headings. If there are none, the first row has them.
   std::vector<std::string> fields;

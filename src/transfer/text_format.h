@@ -31,6 +31,13 @@ struct Record {
   const char* fault = nullptr;
 };
 
+/// What the cells of a table's column have turned out to be, where their type is guessed.
+struct Guesses {
+  std::string_view column;
+  bool has_number = false;
+  std::string_view first_text;
+};
+
 /// Turns records into documents. One thread at a time.
 class RecordParser {
  public:
@@ -38,7 +45,8 @@ class RecordParser {
 
   /// The document, valid until the next call; or nothing for a blank record. Throws a Fault, or an
   /// Error about the record as a whole. `bson::JsonReader::kPadding` bytes follow `text`.
-  virtual std::optional<bson::View> parse(std::string_view text) = 0;
+  /// A table adds to `guesses`, which has an entry for each of its columns or none yet.
+  virtual std::optional<bson::View> parse(std::string_view text, std::vector<Guesses>& guesses) = 0;
 };
 
 /// A kind of text file. Finding where records end is quick, and done in order; parsing them is not,

@@ -1,6 +1,5 @@
-// The stop words are the Snowball project's (https://snowballstem.org, BSD licence), as Debian
-// ships them in liblingua-stopwords-perl, which adds Romanian. Turkish is from PostgreSQL's
-// tsearch_data. Changing a list changes index keys: raise kAnalyzerVersion with it.
+// The stop words are the Snowball project's, and for Turkish PostgreSQL's; NOTICE has their sources
+// and licences. Changing a list changes index keys: raise kAnalyzerVersion with it.
 
 #include "index/text/language.h"
 
