@@ -85,9 +85,21 @@ struct IndexKind {
   bool one_per_collection = false;
 };
 
+/// `IndexKind::make` for a class that is constructed from its IndexSpec.
+template <typename Kind>
+std::unique_ptr<const Index> make_as(IndexSpec spec) {
+  return std::make_unique<Kind>(std::move(spec));
+}
+
 extern const IndexKind kOrderedKind;
 extern const IndexKind kHashedKind;
 extern const IndexKind kWildcardKind;
 extern const IndexKind kTextKind;
+extern const IndexKind kNgramKind;
+extern const IndexKind kMinMaxKind;
+extern const IndexKind kSetKind;
+extern const IndexKind kBloomKind;
+extern const IndexKind kTokenBloomKind;
+extern const IndexKind kNgramBloomKind;
 
 }  // namespace sheaf::index

@@ -128,6 +128,18 @@ std::vector<KeyField> parse_key_pattern(bson::View key) {
   return fields;
 }
 
+void normalize_single_field(bson::View specification, bson::Builder& stored) {
+  const bson::View key = specification["key"].as_view();
+  if (key.count() > 1) {
+    fail(Code::kCannotCreateIndex, "this kind of index has one field; create one index for each");
+  }
+  if (specification["sparse"].is_truthy()) {
+    fail(Code::kCannotCreateIndex, "a {} index does not support the option 'sparse'",
+         key.front().value.as_string());
+  }
+  stored.append("key", key);
+}
+
 std::string field_list(std::span<const KeyField> fields) {
   std::string list;
   for (const KeyField& field : fields) {

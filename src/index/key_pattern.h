@@ -20,6 +20,9 @@ struct KeyField {
 
 std::vector<KeyField> parse_key_pattern(bson::View key);
 
+/// `IndexKind::normalize` for a kind that has one field and cannot be sparse.
+void normalize_single_field(bson::View specification, bson::Builder& stored);
+
 /// `{year, cast}`, for sentences.
 std::string field_list(std::span<const KeyField> fields);
 

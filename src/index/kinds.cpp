@@ -14,8 +14,8 @@ using Kind = expr::Filter::Kind;
 
 /// The kinds that a word in a key pattern selects.
 constexpr const IndexKind* kNamedKinds[] = {
-    &kHashedKind,
-    &kTextKind,
+    &kHashedKind, &kTextKind,  &kNgramKind,      &kMinMaxKind,
+    &kSetKind,    &kBloomKind, &kTokenBloomKind, &kNgramBloomKind,
 };
 
 constexpr std::string_view kGeospatialWords[] = {"2d", "2dsphere", "geoHaystack"};

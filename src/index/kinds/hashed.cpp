@@ -52,15 +52,11 @@ void normalize_hashed(bson::View specification, bson::Builder& stored) {
   copy_key_pattern(specification, stored);
 }
 
-std::unique_ptr<const Index> make_hashed(IndexSpec spec) {
-  return std::make_unique<HashedIndex>(std::move(spec));
-}
-
 }  // namespace
 
 const IndexKind kHashedKind{.name = "hashed",
                             .normalize = normalize_hashed,
-                            .make = make_hashed,
+                            .make = make_as<HashedIndex>,
                             .supports_collation = true};
 
 }  // namespace sheaf::index
