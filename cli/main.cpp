@@ -9,6 +9,7 @@
 #include "cli/serve_command.h"
 #include "cli/shell_command.h"
 #include "cli/transfer_commands.h"
+#include "transfer/console.h"
 
 namespace sheaf::cli {
 namespace {
@@ -42,7 +43,7 @@ int main(int count, char** words) {
     return sheaf::cli::run(count, words);
   } catch (const std::exception& error) {
     std::fflush(stdout);
-    std::fprintf(stderr, "sheaf: %s\n", error.what());
+    std::fprintf(stderr, "sheaf: %s\n", sheaf::transfer::printable(error.what(), "\n\t").c_str());
     return 1;
   }
 }

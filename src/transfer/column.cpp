@@ -73,7 +73,8 @@ bool decode_digits(std::string_view text, std::string_view alphabet, int bits, s
       return false;
     }
     pending = pending << bits | static_cast<uint32_t>(digit);
-    if ((pending_bits += bits) >= 8) {
+    pending_bits += bits;
+    if (pending_bits >= 8) {
       pending_bits -= 8;
       bytes.push_back(static_cast<char>(pending >> pending_bits));
     }

@@ -9,14 +9,15 @@
 
 namespace sheaf::transfer {
 
-std::string printable(std::string_view text) {
+std::string printable(std::string_view text, std::string_view kept) {
   const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
   std::string shown;
   for (size_t next = 0; next < text.size();) {
     const size_t at = next;
     UChar32 character = 0;
-    U8_NEXT(bytes, next, text.size(), character);
-    if (character < ' ' || (character >= 0x7F && character < 0xA0)) {
+    U8_NEXT(bytes, next, text.size(), character);  // NOLINT(bugprone-inc-dec-in-conditions)
+    const bool is_control = character < ' ' || (character >= 0x7F && character < 0xA0);
+    if (is_control && kept.find(text[at]) == std::string_view::npos) {
       shown.append(fmt::format("\\x{:02x}", bytes[next - 1]));
     } else {
       shown.append(text.substr(at, next - at));

@@ -8,8 +8,9 @@
 
 namespace sheaf::transfer {
 
-/// `text` with its control characters spelt out, so that a file cannot command a terminal.
-std::string printable(std::string_view text);
+/// `text` with its control characters spelt out, but for those in `kept`, so that data cannot
+/// command a terminal.
+std::string printable(std::string_view text, std::string_view kept = {});
 
 /// Tells the user on standard error how a transfer goes. One thread at a time.
 class Console {

@@ -27,6 +27,10 @@ class ArchiveWriter final : public DumpWriter {
   ArchiveWriter(const DumpLocation& location, std::span<const Schema> schemas,
                 std::string_view server_version)
       : output_(location.path, location.gzip) {
+    if (output_.is_terminal()) {
+      fail(Code::kInvalidOptions,
+           "an archive is not for a terminal; give --archive=FILE, or a pipe");
+    }
     write_marker(kMagicNumber);
     write_document({{"concurrent_collections", 1},
                     {"version", kFormatVersion},

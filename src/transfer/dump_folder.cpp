@@ -187,7 +187,7 @@ class FolderReader final : public DumpReader {
   /// Empty if there is none.
   std::string find_file(const std::string& stem, std::string_view suffix) const {
     const std::string plain = stem + std::string(suffix);
-    const std::string compressed = plain + std::string(kGzipSuffix);
+    std::string compressed = plain + std::string(kGzipSuffix);
     if (fs::exists(compressed) && (prefers_gzip_ || !fs::exists(plain))) {
       return compressed;
     }

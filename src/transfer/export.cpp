@@ -29,7 +29,8 @@ uint64_t export_text(Cursor cursor, const ExportFormat& format, OutputStream& ou
   size_t unwanted = frame.separator.size();
   const auto write = [&](const Chunk& chunk) {
     for (const std::string_view text : chunk.texts) {
-      output.write(text.substr(text.empty() ? 0 : std::exchange(unwanted, 0)));
+      const std::string_view wanted = text.substr(text.empty() ? 0 : std::exchange(unwanted, 0));
+      output.is_terminal() ? output.write(printable(wanted, "\n\t")) : output.write(wanted);
     }
     console.progress(count += chunk.batch.documents.size());
   };

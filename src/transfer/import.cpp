@@ -253,7 +253,7 @@ class Importer {
       uint64_t ordinal = std::exchange(result_.skipped, result_.skipped + slice.fault_count);
       for (const Fault& fault : slice.faults) {
         if (!is_tolerated(fault)) {
-          fail(Code::kFailedToParse, "{}; nothing was imported", printable(describe(fault, chunk)));
+          fail(Code::kFailedToParse, "{}; nothing was imported", describe(fault, chunk));
         }
         if (ordinal++ < kListedFaults) {
           console_.warn(fmt::format("skipped {}", describe(fault, chunk)));
@@ -261,8 +261,7 @@ class Importer {
       }
     }
     if (chunk.failure) {
-      fail(Code::kFailedToParse, "{}; nothing was imported",
-           printable(describe(*chunk.failure, chunk)));
+      fail(Code::kFailedToParse, "{}; nothing was imported", describe(*chunk.failure, chunk));
     }
   }
 

@@ -155,11 +155,22 @@ int OutputStream::open_destination() {
       real) {
     path_ = real.get();
   }
+  const std::string folder = path_.substr(0, path_.rfind('/') + 1);
+  const mode_t mode = exists ? status.st_mode & 0777 : 0666;
   // The file's own name may already be as long as a name can be.
-  partial_path_ = fmt::format("{}.sheaf-{}.part", path_.substr(0, path_.rfind('/') + 1),
-                              bson::ObjectId::generate().to_hex());
-  return open(partial_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-              exists ? status.st_mode & 0777 : 0666);
+  partial_path_ = fmt::format("{}.sheaf-{}.part", folder, bson::ObjectId::generate().to_hex());
+  nameless_ = Descriptor(open((folder + ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode));
+  return nameless_ ? dup(nameless_.get())
+                   : open(partial_path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+}
+
+bool OutputStream::take_name() const {
+  const std::string handle = fmt::format("/proc/self/fd/{}", nameless_.get());
+  if (nameless_ &&
+      linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, partial_path_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+    return false;
+  }
+  return rename(partial_path_.c_str(), path_.c_str()) == 0;
 }
 
 OutputStream::~OutputStream() {
@@ -175,8 +186,7 @@ void OutputStream::write(std::string_view bytes) {
 }
 
 void OutputStream::finish() {
-  if (gzclose(file_.release()) != Z_OK ||
-      (!partial_path_.empty() && rename(partial_path_.c_str(), path_.c_str()) != 0)) {
+  if (gzclose(file_.release()) != Z_OK || (!partial_path_.empty() && !take_name())) {
     fail_with_errno("write to", path_);
   }
   partial_path_.clear();

@@ -61,10 +61,14 @@ class OutputStream {
 
  private:
   int open_destination();
+  bool take_name() const;
 
   std::string path_;
   /// Empty once finished, and for a pipe or a device, which is written directly.
   std::string partial_path_;
+  /// Where the file system allows, the file has no name until the end, so that a killed process
+  /// leaves nothing behind.
+  Descriptor nameless_;
   bool is_terminal_ = false;
   ZlibFile file_;
 };

@@ -47,6 +47,17 @@ TEST_CASE("text that a spreadsheet would run stays text") {
   CHECK(folder.must("export -c c --type csv -f a --limit 1 --allowFormulas") == "a\n=1+1\n");
 }
 
+TEST_CASE("data cannot command a terminal") {
+  const Workspace folder;
+  folder.must("import -c c", R"({"a":"\u001b[2J"})");
+  const auto in_terminal = [&](std::vector<std::string> words) {
+    words.insert(words.begin(), sheaf_binary());
+    return run({.words = words, .directory = folder.path(), .terminal = true}).output;
+  };
+  CHECK(contains(in_terminal({"export", "-c", "c", "--type", "csv", "-f", "a"}), "\\x1b[2J"));
+  CHECK(contains(in_terminal({"dump", "--archive"}), "not for a terminal"));
+}
+
 TEST_CASE("a failed export leaves the old file, and creates no store") {
   const Workspace folder;
   folder.write("out.json", "old");
