@@ -28,7 +28,7 @@ class Descriptor {
 /// Makes the creation or renaming of `path` survive a power cut.
 void sync_parent_directory(const std::string& path);
 
-/// A queue of byte strings in a file under `$TMPDIR`: append them all, then read them once.
+/// A queue of byte strings in a file under `$TMPDIR`: append them all, then read them.
 /// The file has no name, so it vanishes however the process ends.
 class SpillFile {
  public:
@@ -42,6 +42,13 @@ class SpillFile {
 
   /// Gives the next item of a sealed file, valid until the next call; false at the end.
   bool read(std::string_view& item);
+
+  /// Makes `read` start again at the first item.
+  void rewind() {
+    buffer_.clear();
+    consumed_ = 0;
+    read_position_ = 0;
+  }
 
   uint64_t size() const { return size_; }
 

@@ -25,6 +25,7 @@ inline constexpr size_t kRegexSteps = 10'000'000;
 inline constexpr size_t kRegexMemory = 64 * kMebibyte;
 inline constexpr size_t kSortFields = 32;
 inline constexpr size_t kRangeItems = 4'000'000;
+inline constexpr size_t kDensifiedDocuments = 500'000;
 inline constexpr size_t kTrimCharacterBytes = 4096;
 /// How many nulls an update may add to reach a position past the end of an array.
 inline constexpr size_t kArrayPadding = 1'500'000;

@@ -17,7 +17,8 @@ class GroupStates {
   /// Adds the next group. `key` is `{_id: ...}`'s value, which an `n` argument may read.
   virtual void add_group(bson::Value key, Context& context) = 0;
   virtual void accumulate(size_t group, bson::View document, Context& context) = 0;
-  /// Folds in a group of `later`, whose documents all came after this one's, and may empty it.
+  /// Folds in a group of `later`, whose documents all came after this one's. `later` may be this
+  /// object, and its group stays as it is.
   virtual void merge(size_t group, GroupStates& later, size_t later_group) = 0;
   /// Never missing. Borrows from `context.arena` or from this object.
   virtual bson::Value result(size_t group, Context& context) = 0;

@@ -133,12 +133,7 @@ class DocumentTest final : public Filter {
   bool matches(View document, Context& context) const override { return test_(document, context); }
 
   void add_dependencies(Dependencies& dependencies) const override {
-    dependencies.paths.insert(dependencies.paths.end(), dependencies_.paths.begin(),
-                              dependencies_.paths.end());
-    dependencies.whole_document |= dependencies_.whole_document;
-    dependencies.text_score |= dependencies_.text_score;
-    dependencies.search_score |= dependencies_.search_score;
-    dependencies.is_volatile |= dependencies_.is_volatile;
+    dependencies.add(dependencies_);
   }
 
   void write(bson::Builder& output) const override { output.append(name_, operand_); }
@@ -173,15 +168,12 @@ FilterPointer join_filters(Kind kind, std::vector<FilterPointer> filters) {
   return std::make_shared<LogicalFilter>(kind, std::move(children));
 }
 
-/// Whether an equality would mean the same as an item of `$in`, where a regular expression is a
-/// pattern and an object of operators is refused.
-bool fits_in_list(const Filter& filter) {
-  const Value operand = filter.operand();
-  return filter.kind() == Kind::kEqual && !operand.is(bson::Type::kRegex) &&
+}  // namespace
+
+bool fits_in_list(Value operand) {
+  return !operand.is(bson::Type::kRegex) &&
          !(operand.is_document() && operand.as_view().front().name.starts_with('$'));
 }
-
-}  // namespace
 
 FilterPointer constant_filter(bool truth) {
   return std::make_shared<ConstantFilter>(truth ? Kind::kTrue : Kind::kFalse);
@@ -206,7 +198,8 @@ FilterPointer any_of(std::vector<FilterPointer> filters, const Scope& scope) {
   const Path& path = joined->children().front()->path();
   bson::Builder list;
   for (const FilterPointer& child : joined->children()) {
-    if (!fits_in_list(*child) || child->path().dotted() != path.dotted()) {
+    if (child->kind() != Kind::kEqual || !fits_in_list(child->operand()) ||
+        child->path().dotted() != path.dotted()) {
       return joined;
     }
     list.push(child->operand());

@@ -36,6 +36,10 @@ std::vector<bson::Type> parse_types(bson::Value specification);
 /// As `parse_filter`, for array items, which `$expr`, `$text` and their like cannot test.
 FilterPointer parse_item_filter(bson::View specification, const Scope& scope);
 
+/// Whether equality with `operand` means the same as an item of `$in`, where a regular expression
+/// is a pattern and an object of operators is refused.
+bool fits_in_list(bson::Value operand);
+
 FilterPointer constant_filter(bool truth);
 FilterPointer negation_of(FilterPointer filter);
 FilterPointer any_of(std::vector<FilterPointer> filters, const Scope& scope);

@@ -5,6 +5,7 @@ core_sources += files(
   'conversion.cpp',
   'dates/calendar.cpp',
   'dates/date_text.cpp',
+  'equality.cpp',
   'expression.cpp',
   'filter.cpp',
   'filter_parser.cpp',

@@ -70,6 +70,14 @@ struct Dependencies {
   bool search_score = false;
   /// It can give another result for the same input, as `$rand` does.
   bool is_volatile = false;
+
+  void add(const Dependencies& other) {
+    paths.insert(paths.end(), other.paths.begin(), other.paths.end());
+    whole_document |= other.whole_document;
+    text_score |= other.text_score;
+    search_score |= other.search_score;
+    is_volatile |= other.is_volatile;
+  }
 };
 
 }  // namespace sheaf::expr

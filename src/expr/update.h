@@ -31,6 +31,9 @@ class Update {
 std::shared_ptr<const Update> parse_update(bson::Value specification, FilterPointer filter,
                                            bson::View array_filters, const Scope& scope);
 
+/// An update that replaces a document with `replacement`, whatever its field names look like.
+std::shared_ptr<const Update> replacement_with(bson::View replacement);
+
 std::vector<std::string_view> update_operator_names();
 
 }  // namespace sheaf::expr

@@ -67,6 +67,13 @@ class Stage {
   virtual bool is_one_to_one() const { return false; }
   virtual double estimate_rows(double input_rows) const { return input_rows; }
 
+  /// A stage to run in its place, made for about so many rows and for what `later` stages read.
+  /// Null if it has no choice to make.
+  virtual StagePointer specialise(double /*input_rows*/,
+                                  std::span<const StagePointer> /*later*/) const {
+    return nullptr;
+  }
+
   /// Its name in explain's tree. Empty for one that is listed among `stages` instead.
   virtual std::string_view plan_name() const { return name_.starts_with('$') ? "" : name_; }
   /// Appends its own fields of explain.

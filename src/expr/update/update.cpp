@@ -284,6 +284,10 @@ std::shared_ptr<const Update> parse_update(Value specification, FilterPointer fi
   return std::make_shared<Replacement>(body, std::move(filter));
 }
 
+std::shared_ptr<const Update> replacement_with(View replacement) {
+  return std::make_shared<Replacement>(replacement, all_of({}));
+}
+
 std::vector<std::string_view> update_operator_names() {
   std::vector<std::string_view> names;
   std::ranges::transform(update_operators(), std::back_inserter(names), &UpdateOperator::name);

@@ -9,6 +9,7 @@ constexpr Rewrite kBeforePlanning[] = {
 
 constexpr Rewrite kAfterPlanning[] = {
     fuse_sort_and_limit,
+    fuse_lookup_and_unwind,
     read_only_needed_fields,
 };
 

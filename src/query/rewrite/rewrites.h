@@ -14,6 +14,7 @@ void push_slices_down(Pipeline& pipeline);
 void merge_slices(Pipeline& pipeline);
 void count_without_grouping(Pipeline& pipeline);
 void fuse_sort_and_limit(Pipeline& pipeline);
+void fuse_lookup_and_unwind(Pipeline& pipeline);
 void read_only_needed_fields(Pipeline& pipeline);
 
 /// Brings to the front whatever an index could take over.
