@@ -6,6 +6,7 @@
 #include "bson/validate.h"
 #include "catalog/change_log.h"
 #include "catalog/expiry.h"
+#include "expr/validation_report.h"
 
 namespace sheaf::catalog {
 namespace {
@@ -198,7 +199,9 @@ void Writer::validate(std::optional<bson::View> before, bson::View after) {
     return;
   }
   bson::Builder details;
-  details.open_document("errInfo").append("failingDocumentId", after["_id"]).close();
+  details.open_document("errInfo").append("failingDocumentId", after["_id"]);
+  expr::explain_failure(*options.validator, after, details.open_document("details"));
+  details.close().close();
   throw Error(Code::kDocumentValidationFailure, "Document failed validation",
               std::string(details.view().bytes()));
 }

@@ -5,8 +5,8 @@
 #include "base/table.h"
 #include "expr/expression.h"
 #include "expr/filter_nodes.h"
-#include "expr/json_schema.h"
 #include "expr/number.h"
+#include "expr/schema/json_schema.h"
 
 namespace sheaf::expr {
 namespace {

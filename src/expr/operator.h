@@ -163,6 +163,12 @@ class Parser {
 
 ExpressionPointer constant_expression(bson::Value value);
 
+/// Every operator, sorted by name.
+const std::vector<const Operator*>& all_operators();
+
+/// The arguments as written, by position; missing for a named one that is left out.
+std::vector<bson::Value> written_arguments(const Operator& definition, bson::Value specification);
+
 /// The values of an operator's named arguments, in the order of `names` (see `Signature::named`).
 std::vector<bson::Value> named_arguments(bson::Field specification, std::string_view names);
 
