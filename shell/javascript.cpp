@@ -7,16 +7,6 @@
 
 #include "base/error.h"
 
-// The library exports these, but their headers are not installed.
-extern "C" {
-void JSLock(JSContextRef context);
-void JSUnlock(JSContextRef context);
-void JSContextGroupSetExecutionTimeLimit(JSContextGroupRef group, double seconds,
-                                         bool (*must_stop)(JSContextRef, void*), void* data);
-void JSGlobalContextSetUnhandledRejectionCallback(JSGlobalContextRef context, JSObjectRef function,
-                                                  JSValueRef* exception);
-}
-
 namespace sheaf::shell::js {
 namespace {
 
@@ -78,13 +68,14 @@ class Lock {
 
 }  // namespace
 
-String::String(std::string_view text) : string_(create_string(text), JSStringRelease) {}
+String::String(std::string_view text) : string_(create_string(text)) {}
 
 struct Runtime::Native {
   static Value call(JSContextRef context, JSObjectRef callee, JSObjectRef /*receiver*/,
                     size_t count, const Value* arguments, Value* exception) {
     const Lock lock(context);
-    auto& [runtime, body] = *static_cast<std::pair<Runtime*, Function>*>(JSObjectGetPrivate(callee));
+    auto& [runtime, body] =
+        *static_cast<std::pair<Runtime*, Function>*>(JSObjectGetPrivate(callee));
     try {
       if (const Value result = body(Arguments({arguments, count}, runtime->undefined()))) {
         return result;
@@ -109,7 +100,7 @@ auto Runtime::checked(Call call) const {
 }
 
 Runtime::Runtime() : context_(create_context()) {
-  JSClassDefinition definition = kJSClassDefinitionEmpty;
+  JSClassDefinition definition{};
   definition.callAsFunction = Native::call;
   native_class_ = JSClassCreate(&definition);
 }
@@ -147,9 +138,8 @@ double Runtime::to_number(Value value) const {
 }
 
 std::string Runtime::to_text(Value value) const {
-  const std::unique_ptr<OpaqueJSString, void (*)(JSStringRef)> string(
-      checked([&](Value* thrown) { return JSValueToStringCopy(context_, value, thrown); }),
-      JSStringRelease);
+  const String string(
+      checked([&](Value* thrown) { return JSValueToStringCopy(context_, value, thrown); }));
   return text_of(string.get());
 }
 
@@ -217,9 +207,14 @@ Value Runtime::syntax_error(std::string_view source) const {
 
 Value Runtime::error_from(const std::exception& error) const {
   const Value message = string(error.what());
-  const Value thrown = JSObjectMakeError(context_, 1, &message, nullptr);
+  JSObjectRef thrown = JSObjectMakeError(context_, 1, &message, nullptr);
+  // A script that is being stopped can make no object.
+  if (thrown == nullptr) {
+    return message;
+  }
   if (const auto* ours = dynamic_cast<const Error*>(&error)) {
-    set(thrown, String("code"), number(static_cast<int>(ours->code())));
+    JSObjectSetProperty(context_, thrown, String("code").get(),
+                        number(static_cast<int>(ours->code())), 0, nullptr);
   }
   return thrown;
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <JavaScriptCore/JavaScript.h>
-
 #include <functional>
 #include <initializer_list>
 #include <list>
@@ -9,6 +7,8 @@
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "shell/javascript_core.h"
 
 /// JavaScriptCore's C API, with exceptions and UTF-8.
 ///
@@ -22,10 +22,17 @@ class String {
  public:
   /// Bytes that are not UTF-8 become U+FFFD.
   explicit String(std::string_view text);
+  /// Takes over a reference.
+  explicit String(JSStringRef string) : string_(string) {}
+
   JSStringRef get() const { return string_.get(); }
 
  private:
-  std::unique_ptr<OpaqueJSString, void (*)(JSStringRef)> string_;
+  struct Release {
+    void operator()(JSStringRef string) const { JSStringRelease(string); }
+  };
+
+  std::unique_ptr<OpaqueJSString, Release> string_;
 };
 
 /// Keeps a value from the collector.

@@ -22,6 +22,10 @@ shell_scripts = custom_target(
     'js/node.js',
     'js/numbers.js',
     'js/output.js',
+    'js/plan.js',
+    'js/plan_model.js',
+    'js/plan_page.css',
+    'js/plan_page.js',
     'js/progress.js',
     'js/session.js',
     'js/source.js',
@@ -33,6 +37,9 @@ shell_scripts = custom_target(
   output: 'scripts.cpp',
   command: [import('python').find_installation(), files('embed.py'), '@OUTPUT@', '@INPUT@'],
 )
+
+# It is loaded on first use, so the build takes only its headers.
+javascript_core = dependency('javascriptcoregtk-4.1', include_type: 'system')
 
 shell = declare_dependency(
   link_with: static_library(
@@ -52,7 +59,7 @@ shell = declare_dependency(
     dependencies: [
       client,
       dependency('icu-uc'),
-      dependency('javascriptcoregtk-4.1', include_type: 'system'),
+      javascript_core.partial_dependency(compile_args: true),
       dependency('libedit', include_type: 'system'),
     ],
   ),

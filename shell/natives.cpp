@@ -50,12 +50,21 @@ bool write_all(int file, std::string_view bytes) {
 
 // Scripts.
 
-js::Value compile(Host& host, Arguments arguments) {
-  const std::string name = host.runtime.to_text(arguments[0]);
+const char* text_of_script(std::string_view name) {
   const Script* script = find_by_name(kScripts, name);
   invariant(script != nullptr, "a script that is required is compiled in");
+  return script->text;
+}
+
+js::Value embedded_text(Host& host, Arguments arguments) {
+  return host.runtime.string(text_of_script(host.runtime.to_text(arguments[0])));
+}
+
+js::Value compile(Host& host, Arguments arguments) {
+  const std::string name = host.runtime.to_text(arguments[0]);
   return host.runtime.evaluate(
-      fmt::format("(function (exports, require, native) {{ 'use strict'; {}}})", script->text),
+      fmt::format("(function (exports, require, native) {{ 'use strict'; {}}})",
+                  text_of_script(name)),
       "sheaf:" + name);
 }
 
@@ -133,8 +142,8 @@ js::Value run_statements(Host& host, Arguments arguments) {
     command.push(statement.view());
   }
   command.close();
-  return runtime.array({host.converter->to_script(request.send()),
-                        runtime.number(static_cast<double>(position))});
+  return runtime.array(
+      {host.converter->to_script(request.send()), runtime.number(static_cast<double>(position))});
 }
 
 // BSON.
@@ -159,8 +168,9 @@ js::Value to_json(Host& host, Arguments arguments) {
   bson::Builder holder;
   host.converter->append(holder, "", arguments[0]);
   const bool relaxed = host.runtime.to_boolean(arguments[1]);
-  return host.runtime.string(bson::to_json(
-      holder.view().front().value, relaxed ? bson::JsonStyle::kRelaxed : bson::JsonStyle::kCanonical));
+  return host.runtime.string(
+      bson::to_json(holder.view().front().value,
+                    relaxed ? bson::JsonStyle::kRelaxed : bson::JsonStyle::kCanonical));
 }
 
 js::Value from_json(Host& host, Arguments arguments) {
@@ -266,7 +276,8 @@ js::Value elapsed_milliseconds(Host& host, Arguments /*arguments*/) {
 
 js::Value sleep(Host& host, Arguments arguments) {
   constexpr double kLongest = 1e12;
-  const double milliseconds = std::fmin(std::fmax(host.runtime.to_number(arguments[0]), 0), kLongest);
+  const double milliseconds =
+      std::fmin(std::fmax(host.runtime.to_number(arguments[0]), 0), kLongest);
   if (!host.ctrl_c.sleep(std::chrono::milliseconds(std::llround(milliseconds)))) {
     CtrlC::check();
   }
@@ -288,6 +299,7 @@ constexpr std::array kNatives{
     Native{"connect", connect},
     Native{"decodeText", decode_text},
     Native{"elapsedMilliseconds", elapsed_milliseconds},
+    Native{"embeddedText", embedded_text},
     Native{"encodeText", encode_text},
     Native{"environmentVariable", environment_variable},
     Native{"evaluate", evaluate},

@@ -96,7 +96,8 @@ Object.assign(exports, {
 
   /** A statement that may hold a password is not kept. */
   belongsInHistory: text =>
-    /\S/.test(text) && !/\bpwd\b|\bauth\s*\(|\bconnect\s*\(|Password\s*\(|:\/\/\S*@/.test(text),
+    !/^\s*(exit|quit)?\s*$/.test(text) &&
+    !/\bpwd\b|\bauth\s*\(|\bconnect\s*\(|Password\s*\(|:\/\/\S*@/.test(text),
 
   complete: text => require('completion.js').complete(text),
 });

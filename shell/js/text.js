@@ -43,6 +43,12 @@ function pad(text, width, toTheRight) {
   return toTheRight ? space + text : text + space;
 }
 
+/** Cuts uncoloured text that is longer than `width`. */
+const clip = (text, width) =>
+  text.length <= width ? text : `${[...text].slice(0, Math.max(width - 1, 0)).join('')}…`;
+
+const screenWidth = () => native.terminalColumns(STANDARD_OUTPUT) || 100;
+
 /** Lines up rows of cells that are safe to print. `isNumeric(column)` aligns one to the right. */
 function alignColumns(rows, isNumeric = () => false) {
   const widths = (rows[0] ?? []).map((_, column) =>
@@ -78,6 +84,7 @@ Object.assign(exports, {
   STANDARD_ERROR,
   STANDARD_OUTPUT,
   alignColumns,
+  clip,
   displayedAs,
   escapeControls,
   formatBytes,
@@ -86,6 +93,7 @@ Object.assign(exports, {
   pad,
   paint,
   plain,
+  screenWidth,
   widthOf,
   withoutColour,
 });

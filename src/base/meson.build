@@ -5,6 +5,7 @@ core_sources += files(
   'error.cpp',
   'file.cpp',
   'interrupt.cpp',
+  'lazy_library.cpp',
   'sorter.cpp',
   'worker_pool.cpp',
 )

@@ -1,4 +1,6 @@
-client_dependencies = [core, dependency('libmongoc-1.0', include_type: 'system')]
+# It is loaded on first use, so the build takes only its headers.
+mongoc = dependency('libmongoc-1.0', include_type: 'system').partial_dependency(compile_args: true)
+client_dependencies = [core, mongoc]
 client = declare_dependency(
   link_with: static_library(
     'sheaf-client',

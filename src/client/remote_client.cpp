@@ -1,7 +1,5 @@
 #include "client/remote_client.h"
 
-#include <mongoc/mongoc.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -10,15 +8,16 @@
 #include "base/error.h"
 #include "bson/builder.h"
 #include "bson/validate.h"
+#include "client/mongoc.h"
 
 namespace sheaf::client {
 namespace {
 
-template <auto kDestroy>
+template <auto& kDestroy>
 struct Destroyer {
   void operator()(auto* object) const { kDestroy(object); }
 };
-template <typename Object, auto kDestroy>
+template <typename Object, auto& kDestroy>
 using Owned = std::unique_ptr<Object, Destroyer<kDestroy>>;
 
 using Address = Owned<mongoc_uri_t, mongoc_uri_destroy>;
@@ -208,8 +207,8 @@ class RemoteClient final : public Client {
                                             reply_.reset(), &error);
       return;
     }
-    const auto call = inherits(kReads, "readConcern") ? mongoc_client_read_command_with_opts
-                                                      : mongoc_client_command_with_opts;
+    const auto& call = inherits(kReads, "readConcern") ? mongoc_client_read_command_with_opts
+                                                       : mongoc_client_command_with_opts;
     call(driver_.get(), database.c_str(), &body, preference(), options, reply_.reset(), &error);
   }
 

@@ -68,3 +68,23 @@ client = pymongo.MongoClient(address, directConnection=True, serverSelectionTime
 print(json_util.dumps(client[database].command(json_util.loads(command))))
 PYTHON
 }
+
+# start_sheaf FLAG...: starts `sheaf serve` on a free loopback port, and sets $address.
+start_sheaf() {
+  local announcement
+  mkfifo "$scratch/announcement"
+  TMPDIR=$scratch "$SHEAF" serve --port 0 "$@" >"$scratch/announcement" 2>>"$scratch/sheaf.log" &
+  servers+=($!)
+  read -r announcement <"$scratch/announcement" || exit 1
+  rm "$scratch/announcement"
+  # shellcheck disable=SC2034
+  address=${announcement##* }
+}
+
+# mongosh ARGUMENT...: MongoDB's shell, kept off the network and out of the real home folder.
+mongosh() {
+  printf 'mongosh:\n  forceDisableTelemetry: true\n  updateURL: ""\n  snippetIndexSourceURLs: ""\n  snippetAutoload: false\n' \
+    >"$scratch/mongosh.yaml"
+  HOME=$scratch MONGOSH_GLOBAL_CONFIG_FILE_FOR_TESTING=$scratch/mongosh.yaml \
+    "$NODE_PATH/.bin/mongosh" --quiet "$@"
+}
