@@ -9,7 +9,6 @@
 namespace sheaf::catalog {
 namespace {
 
-constexpr uint64_t kSampleSize = 1024;
 constexpr uint64_t kSampleBytes = 4 * limits::kMebibyte;
 constexpr uint64_t kLeastSampleSize = 8;
 /// The share of a collection that may change before its sample is out of date.

@@ -7,8 +7,10 @@
 
 namespace sheaf::catalog {
 
-/// Copies of documents drawn evenly from a collection. Testing a whole filter on them needs no
-/// assumption about skew or about how fields go together.
+inline constexpr uint64_t kSampleSize = 1024;
+
+/// Copies of documents drawn evenly from a collection, in its order. Testing a whole filter on them
+/// needs no assumption about skew or about how fields go together.
 struct Sample {
   std::vector<bson::View> documents;
   double average_bytes = 0;

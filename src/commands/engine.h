@@ -1,8 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
-#include <vector>
+#include <string_view>
 
 #include "base/limits.h"
 
@@ -18,6 +19,8 @@ struct EngineOptions {
   /// Refuses filters that no index serves.
   bool no_table_scan = false;
   size_t memory_budget = limits::kDefaultMemoryBudget;
+  /// Gets each line of the log, from any thread: slow queries, and failures of background work.
+  std::function<void(std::string_view)> log;
 };
 
 struct EngineState;

@@ -84,16 +84,22 @@ class Execution {
   void rely_on(const catalog::CollectionPointer& collection,
                const catalog::CollectionIndex* index = nullptr);
 
-  /// Makes streams of `stage` count and time their work. It comes before any stream is opened.
-  void watch(const Stage& stage) { watched_[&stage]; }
+  /// Makes streams of `stage` count and time their work, from zero. No stream may be open.
+  void watch(const Stage& stage) {
+    watched_.erase(&stage);
+    watched_[&stage];
+  }
   /// Null unless `stage` is watched.
   Counters* counters_of(const Stage& stage);
 
   Tuning tuning;
   /// Null for work that no user has asked for, which may do anything.
   const Host* host = nullptr;
-  /// The value of `$$NOW`, and the moment at which expiry is judged.
+  /// The value of `$$NOW`.
   int64_t now = now_milliseconds();
+  /// The moment at which expiry is judged. Without one, expired documents are read too.
+  std::optional<int64_t> expiry_time = now;
+  bool may_spill = true;
   /// Set by `explain`: a stage that writes must leave the store alone.
   bool is_dry_run = false;
   bool bypasses_validation = false;

@@ -51,9 +51,9 @@ struct UnusedIndex {
 /// The outcome of planning.
 struct Choice {
   Plan plan;
-  /// The index that the plan leads with, or null.
+  /// The last index that the plan reads, or null.
   const catalog::CollectionIndex* index = nullptr;
-  /// What the plan's source has to satisfy; null if the source is no collection.
+  /// What the plan's source has to satisfy; null if there is no filter.
   expr::FilterPointer filter;
   /// These two are filled only on request. The rejected plans come cheapest first.
   std::vector<Plan> rejected;

@@ -65,6 +65,10 @@ void Stream::suspend() {
 
 void Stream::note(Counter counter, uint64_t amount) const {
   if (amount > 0) {
+    if (counter == Counter::kSpilledBytes && !execution_.may_spill) {
+      fail(Code::kQueryExceededMemoryLimitNoDiskUseAllowed,
+           "{} needs more memory than its budget, and allowDiskUse is false", stage_.name());
+    }
     execution_.totals.add(counter, amount);
     if (counters_ != nullptr) {
       counters_->add(counter, amount);

@@ -92,6 +92,7 @@ class Stream {
   virtual void suspend();
 
   /// Counts work for the statement and, under explain, for the stage. Thread-safe.
+  /// Throws for spilled bytes if the statement may not spill.
   void note(Counter counter, uint64_t amount) const;
   Counters* counters() const { return counters_; }
   Execution& execution() const { return execution_; }

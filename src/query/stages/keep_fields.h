@@ -26,13 +26,14 @@ class FieldSet {
 class KeepFieldsStage : public Stage {
  public:
   explicit KeepFieldsStage(const expr::Dependencies& needed)
-      : Stage("PROJECTION_SIMPLE", {}, Flow::kEachRow), fields_(needed) {}
+      : Stage("$keepFields", bson::View(), Flow::kEachRow), fields_(needed) {}
 
   const FieldSet& fields() const { return fields_; }
 
   StreamPointer open(StreamPointer input, Execution& execution) const override;
   void add_needs(expr::Dependencies& /*needed*/) const override {}
   bool is_one_to_one() const override { return true; }
+  std::string_view plan_name() const override { return "PROJECTION_SIMPLE"; }
   void describe(bson::Builder& output) const override;
 
  private:

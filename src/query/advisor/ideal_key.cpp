@@ -1,0 +1,121 @@
+#include "query/advisor/ideal_key.h"
+
+#include <algorithm>
+
+#include "index/bounds_builder.h"
+#include "index/key_pattern.h"
+#include "query/planner/estimator.h"
+
+namespace sheaf::query {
+namespace {
+
+/// Further fields seldom pay for their bytes.
+constexpr size_t kMostFields = 5;
+
+struct Narrowed {
+  std::string path;
+  bool is_equality;
+  double documents;
+};
+
+/// The paths that bounds can narrow, equalities first, and then by how few documents they leave.
+std::vector<Narrowed> narrowed_paths(const Request& request, Estimator& estimator) {
+  std::vector<Narrowed> paths;
+  const auto any = [](std::string_view /*path*/) { return true; };
+  for (const index::Constraint& constraint : index::find_constraints(request.conditions, any)) {
+    const std::optional<index::Bounds> bounds =
+        index::bounds_of(*constraint.predicate, {.collator = request.collator});
+    // A regex without a fixed start has bounds that hold every string.
+    const bool is_loose = constraint.predicate->kind() == expr::Filter::Kind::kRegex && bounds &&
+                          bounds->values.contains("") &&
+                          bounds->values.contains("\xF4\x8F\xBF\xBF");
+    if (bounds && !is_loose && std::ranges::count(paths, constraint.path, &Narrowed::path) == 0) {
+      paths.push_back(
+          {constraint.path, bounds->values.is_point(), estimator.count({&constraint.conjunct, 1})});
+    }
+  }
+  std::ranges::stable_sort(paths, {},
+                           [](auto& path) { return std::pair(!path.is_equality, path.documents); });
+  return paths;
+}
+
+/// Collects a key pattern, and leaves out any field with which documents could not be indexed.
+class KeyBuilder {
+ public:
+  explicit KeyBuilder(const catalog::Sample& sample) : sample_(sample) {}
+
+  void add(std::string_view path, bson::Direction direction) {
+    if (key_.view().contains(path) || key_.view().count() == kMostFields || path.empty() ||
+        path.find('$') != std::string_view::npos) {
+      return;
+    }
+    bson::Builder longer;
+    longer.append_all(key_).append(path, static_cast<int32_t>(direction));
+    if (!meets_parallel_arrays(longer.view())) {
+      key_ = longer.finish();
+    }
+  }
+
+  bson::Document finish() { return std::move(key_); }
+
+ private:
+  bool meets_parallel_arrays(bson::View key) const {
+    const std::vector<index::KeyField> fields = index::parse_key_pattern(key);
+    index::Keys keys;
+    try {
+      for (const bson::View document : sample_.documents) {
+        keys.clear();
+        index::for_each_combination(fields, document, keys, [](auto /*values*/) {});
+      }
+    } catch (const Error&) {
+      return true;
+    }
+    return false;
+  }
+
+  const catalog::Sample& sample_;
+  bson::Document key_;
+};
+
+bson::Document make_key(const Request& request, const expr::SortOrder* order) {
+  Estimator estimator(request);
+  const std::vector<Narrowed> paths = narrowed_paths(request, estimator);
+  KeyBuilder key(estimator.sample());
+  auto path = paths.begin();
+  for (; path != paths.end() && path->is_equality; ++path) {
+    key.add(path->path, bson::Direction::kAscending);
+  }
+  if (order != nullptr &&
+      std::ranges::none_of(order->parts(), [](auto& part) { return part.metadata != nullptr; })) {
+    for (const expr::SortOrder::Part& part : order->parts()) {
+      key.add(part.path.dotted(), part.direction);
+    }
+  }
+  for (; path != paths.end(); ++path) {
+    key.add(path->path, bson::Direction::kAscending);
+  }
+  key.add(request.distinct_path, bson::Direction::kAscending);
+  return key.finish();
+}
+
+}  // namespace
+
+bson::Document ideal_key(const Request& request) {
+  return make_key(request, request.order);
+}
+
+std::vector<bson::Document> plausible_keys(const Request& request) {
+  std::vector<bson::Document> keys{ideal_key(request)};
+  if (request.order != nullptr) {
+    keys.push_back(make_key(request, nullptr));
+  }
+  for (const expr::FilterPointer& condition : request.conditions) {
+    if (condition->kind() == expr::Filter::Kind::kRegex) {
+      keys.push_back(bson::document({{condition->path().dotted(), "ngram"}}));
+    }
+  }
+  std::erase_if(keys, [](const bson::Document& key) { return key.view().empty(); });
+  return keys;
+}
+
+}  // namespace sheaf::query
