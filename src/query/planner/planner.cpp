@@ -18,10 +18,12 @@ Plan complete(Plan source, Pipeline rest, const Tuning& tuning) {
   if (tuning.rewrites && !rest.empty()) {
     rewrite_after_planning(rest);
   }
-  for (StagePointer& stage : rest) {
-    const Estimate estimate =
-        estimate_after(source.empty() ? Estimate() : source.back().estimate, *stage);
-    source.push_back({std::move(stage), estimate});
+  for (auto stage = rest.begin(); stage != rest.end(); ++stage) {
+    const Estimate input = source.empty() ? Estimate() : source.back().estimate;
+    if (StagePointer special = (*stage)->specialise(input.rows, {stage + 1, rest.end()})) {
+      *stage = std::move(special);
+    }
+    source.push_back({*stage, estimate_after(input, **stage)});
   }
   return source;
 }
