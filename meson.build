@@ -52,3 +52,6 @@ subdir('bench')
 if get_option('tests')
   subdir('tests')
 endif
+if get_option('fuzz')
+  subdir('tests/fuzz')
+endif

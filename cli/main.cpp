@@ -4,6 +4,7 @@
 #include <exception>
 
 #include "base/error.h"
+#include "cli/care_commands.h"
 #include "cli/command.h"
 #include "cli/reference_command.h"
 #include "cli/serve_command.h"
@@ -15,11 +16,12 @@ namespace sheaf::cli {
 namespace {
 
 constexpr std::array kCommands{
-    &kImportCommand, &kExportCommand, &kDumpCommand,      &kRestoreCommand,
-    &kCopyCommand,   &kServeCommand,  &kReferenceCommand,
+    &kImportCommand, &kExportCommand, &kDumpCommand,   &kRestoreCommand, &kCopyCommand,
+    &kServeCommand,  &kCheckCommand,  &kBackupCommand, &kCompactCommand, &kReferenceCommand,
 };
 
 int run(int count, const char* const* words) {
+  explain_crashes();
   // A file-size limit and a closed pipe or socket become errors of the write that meets them.
   std::signal(SIGXFSZ, SIG_IGN);
   std::signal(SIGPIPE, SIG_IGN);

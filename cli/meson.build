@@ -1,4 +1,5 @@
 cli_sources = files(
+  'care_commands.cpp',
   'dump_commands.cpp',
   'export_command.cpp',
   'import_command.cpp',

@@ -20,6 +20,7 @@ foreach folder : [
   'wire',
   'transfer',
   'shell',
+  'durability',
   'api',
 ]
   subdir(folder)

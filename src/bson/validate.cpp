@@ -135,6 +135,15 @@ bool is_valid_utf8(std::string_view text) {
   return simdjson::validate_utf8(text.data(), text.size());
 }
 
+bool is_valid(std::string_view bytes, int max_depth) {
+  try {
+    validate(bytes, max_depth);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 bool is_deeper_than(View document, int levels) {
   if (levels <= 0) {
     return true;

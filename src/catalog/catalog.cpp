@@ -23,8 +23,8 @@ CollectionPointer Catalog::parse(std::string_view key, storage::Row row) {
       cached.checksum != row.checksum()) {
     const bson::View stored(row.verified_payload(key).data());
     cached = {row.checksum(),
-              std::make_shared<Collection>(Name::parse(key.substr(kCollectionPrefix.size())),
-                                           Definition::from_bson(stored), cached.collection.get())};
+              std::make_shared<Collection>(*name_in_row_key(key), Definition::from_bson(stored),
+                                           cached.collection.get())};
   }
   return cached.collection;
 }
@@ -98,6 +98,12 @@ void Catalog::rename(storage::Transaction& transaction, const Collection& collec
                      const Name& name) {
   erase(transaction, collection.name());
   replace(transaction, name, collection.definition());
+}
+
+std::optional<Name> name_in_row_key(std::string_view key) {
+  return key.starts_with(kCollectionPrefix)
+             ? std::optional(Name::parse(key.substr(kCollectionPrefix.size())))
+             : std::nullopt;
 }
 
 void refuse_view(const Collection& collection) {

@@ -53,6 +53,9 @@ class Catalog {
   std::unordered_map<std::string, Cached> cache_;
 };
 
+/// The collection that the catalog row under `key` defines, if it defines one.
+std::optional<Name> name_in_row_key(std::string_view key);
+
 /// Throws CommandNotSupportedOnView if `collection` is a view.
 void refuse_view(const Collection& collection);
 

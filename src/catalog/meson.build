@@ -1,6 +1,7 @@
 core_sources += files(
   'catalog.cpp',
   'change_log.cpp',
+  'check.cpp',
   'collection.cpp',
   'collection_options.cpp',
   'definition.cpp',
@@ -10,6 +11,7 @@ core_sources += files(
   'index_list.cpp',
   'index_update.cpp',
   'name.cpp',
+  'salvage.cpp',
   'sample.cpp',
   'unfinished_work.cpp',
   'writer.cpp',

@@ -83,6 +83,10 @@ void reclaim_abandoned_work(Catalog& catalog) {
   }
 }
 
+bool is_work_row_key(std::string_view key) {
+  return key.starts_with(kWorkPrefix);
+}
+
 std::vector<Definition> hidden_collections(const storage::Transaction& transaction) {
   std::vector<Definition> definitions;
   transaction.for_each_row(kWorkPrefix, [&](std::string_view key, storage::Row row) {

@@ -33,6 +33,9 @@ class UnfinishedWork {
 /// any.
 void reclaim_abandoned_work(Catalog& catalog);
 
+/// Whether the catalog row under `key` records unfinished work.
+bool is_work_row_key(std::string_view key);
+
 /// The hidden collections of unfinished work, for `check`.
 std::vector<Definition> hidden_collections(const storage::Transaction& transaction);
 

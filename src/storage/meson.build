@@ -1,7 +1,9 @@
 core_sources += files(
+  'copy.cpp',
   'data_file.cpp',
   'entry_cursor.cpp',
   'environment.cpp',
+  'file_check.cpp',
   'format.cpp',
   'lmdb.cpp',
   'page_reader.cpp',
@@ -9,6 +11,7 @@ core_sources += files(
   'store.cpp',
   'stored_entries.cpp',
   'transaction.cpp',
+  'wreck.cpp',
   'write_queue.cpp',
 )
 core_dependencies += [dependency('lmdb')]

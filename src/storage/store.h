@@ -46,6 +46,8 @@ class Store {
 
   /// Creates the file if need be.
   const DataFile& file();
+  /// For this folder's own files. Creates the file if need be.
+  Environment& environment() { return *environment(DataFile::IfAbsent::kCreate); }
 
  private:
   Environment* environment(DataFile::IfAbsent if_absent);

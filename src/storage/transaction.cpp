@@ -24,9 +24,13 @@ std::string taken_slots(const Transaction& transaction, std::string_view key) {
 
 }  // namespace
 
+bool Row::is_intact(std::string_view key) const {
+  return stored.size() >= sizeof(uint64_t) &&
+         checksum() == row_checksum(key, stored.substr(sizeof(uint64_t)));
+}
+
 std::string_view Row::verified_payload(std::string_view key) const {
-  if (stored.size() < sizeof(uint64_t) ||
-      checksum() != row_checksum(key, stored.substr(sizeof(uint64_t)))) {
+  if (!is_intact(key)) {
     fail(Code::kDataCorruptionDetected,
          "the store is damaged: a catalog row fails its checksum; run `sheaf check`");
   }
@@ -193,6 +197,20 @@ void Transaction::drop(RecordTable table) {
 void Transaction::drop(EntryTable table) {
   StoredEntries(*this, table).erase_long_keys();
   release_slot(Pool::kEntries, table.slot);
+}
+
+Slots Transaction::slots_in_use() const {
+  const auto list = [&](Pool pool) {
+    const std::string taken = taken_slots(*this, kSlotRows[static_cast<size_t>(pool)]);
+    std::vector<uint32_t> slots;
+    for (uint32_t slot = 0; slot < taken.size(); ++slot) {
+      if (taken[slot] == '1') {
+        slots.push_back(slot);
+      }
+    }
+    return slots;
+  };
+  return {list(Pool::kRecords), list(Pool::kEntries)};
 }
 
 TableSize Transaction::stored_size(Pool pool, uint32_t slot) const {

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "base/function_ref.h"
 #include "storage/format.h"
@@ -24,13 +25,23 @@ struct Row {
 
   /// Equal for equal rows, so it tells a cache whether a row has changed.
   uint64_t checksum() const { return load<uint64_t>(stored.data()); }
-  /// Throws DataCorruptionDetected unless the checksum fits `key` and the payload.
+  /// Whether the checksum fits `key` and the payload.
+  bool is_intact(std::string_view key) const;
+  /// Throws DataCorruptionDetected unless the row is intact.
   std::string_view verified_payload(std::string_view key) const;
 };
 
 struct TableSize {
   uint64_t entries = 0;
   uint64_t bytes = 0;
+};
+
+/// The numbers of some tables, in order.
+struct Slots {
+  std::vector<uint32_t> records;
+  std::vector<uint32_t> entries;
+
+  bool operator==(const Slots&) const = default;
 };
 
 /// A consistent view of the store, from `Store`. What it returns is valid until it ends or writes.
@@ -64,6 +75,9 @@ class Transaction {
   /// Empties the table and returns it to its pool. Not for buffered transactions.
   void drop(RecordTable table);
   void drop(EntryTable table);
+
+  /// The tables that have been created and not dropped.
+  Slots slots_in_use() const;
 
   TableSize size_of(RecordTable table) const;
   TableSize size_of(EntryTable table) const;

@@ -1,0 +1,93 @@
+#!/usr/bin/env python3
+"""Measures each kind of index on log events: its size, its cost to an import, and one query."""
+
+import argparse
+import re
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pymongo.collection import Collection
+from served import Document, Served, milliseconds, print_table, serve
+
+INDEXES: list[tuple[str, str | int]] = [
+    ("at", 1),
+    ("at", "minmax"),
+    ("trace", 1),
+    ("trace", "bloom"),
+    ("trace", "ngram"),
+    ("trace", "ngrambloom"),
+    ("trace", "tokenbloom"),
+    ("status", 1),
+    ("status", "set"),
+]
+
+
+def find_in(tree: object, name: str) -> Any:
+    """The first field called `name` at any depth, or None."""
+    if isinstance(tree, dict) and name in tree:
+        return tree[name]
+    children = tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else []
+    return next((found for child in children if (found := find_in(child, name)) is not None), None)
+
+
+def choose_query(logs: Collection[Document], count: int, field: str, kind: str | int) -> Document:
+    """A thousandth of the time, a status that never occurs, or one trace or a part of it."""
+    first, last = (logs.find().skip(count // 2 + step).next() for step in (0, count // 1000))
+    if field == "at":
+        return {"at": {"$gte": first["at"], "$lt": last["at"]}}
+    if field == "status":
+        return {"status": "fatal"}
+    if kind in ("ngram", "ngrambloom"):
+        return {"trace": re.compile(first["trace"][2:14])}
+    return {"trace": re.compile(rf"\b{first['trace']}\b") if kind == "tokenbloom" else first["trace"]}
+
+
+def timed_import(served: Served, path: Path, index: tuple[str, str | int] | None) -> float:
+    """The quickest of three imports into an empty collection that has `index`."""
+    times = []
+    for _ in range(3):
+        served.database.logs.drop()
+        served.database.create_collection("logs")
+        if index:
+            served.database.logs.create_index([index], name="measured")
+        times.append(milliseconds(partial(served.load, path, "logs"), runs=1))
+    return min(times)
+
+
+def measure(served: Served, count: int, field: str, kind: str | int) -> list[str]:
+    logs = served.database.logs
+    query = choose_query(logs, count, field, kind)
+    indexed = partial(logs.count_documents, query)
+    scanned = partial(logs.count_documents, query, hint=[("$natural", 1)])
+    assert indexed() == scanned(), f"answers differ for {query}"
+    explained = logs.find(query).explain()["executionStats"]
+    total = find_in(explained, "blocksTotal")
+    return [
+        f"{served.index_bytes('logs', 'measured') / count:.2f}",
+        f"{find_in(explained, 'blocksRead') / total:.2%}" if total else "",
+        f"{milliseconds(indexed):.2f}",
+        f"{milliseconds(scanned):.1f}",
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("events", type=int, help="how many log events to generate")
+    parser.add_argument("kinds", nargs="*", help="only these, such as: 1 minmax bloom")
+    arguments = parser.parse_args()
+    with serve() as served:
+        path = served.generate("logs", arguments.events)
+        plain = timed_import(served, path, None)
+        rows = []
+        for field, kind in INDEXES:
+            if not arguments.kinds or str(kind) in arguments.kinds:
+                slowing = timed_import(served, path, (field, kind)) / plain - 1
+                figures = measure(served, arguments.events, field, kind)
+                rows.append([f"{field}: {kind}", f"{slowing:+.0%}", *figures])
+    print(f"{arguments.events} events; an import with no index but _id takes {plain:.0f} ms\n")
+    print_table(["index", "import", "bytes an event", "blocks read", "query ms", "scan ms"], rows)
+
+
+if __name__ == "__main__":
+    main()
