@@ -49,7 +49,8 @@ class DriverDocument {
   bson_t document_;
 };
 
-bson::View view_of(const bson_t* document) {
+/// The type is deduced because `bson_t` claims an alignment that those in the driver do not have.
+bson::View view_of(const auto* document) {
   return bson::View(reinterpret_cast<const char*>(bson_get_data(document)));
 }
 
