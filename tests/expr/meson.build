@@ -1,0 +1,1 @@
+test_programs += {'name': 'expr', 'sources': files('limits_test.cpp')}
