@@ -65,6 +65,9 @@ inline constexpr size_t kWriteBatchSize = 100'000;
 inline constexpr size_t kConnections = 4000;
 inline constexpr size_t kCursors = 10'000;
 inline constexpr size_t kSessions = 100'000;
+/// Past these, the oldest entries of a profile and the cheapest shapes make room.
+inline constexpr size_t kProfileBytes = 4 * kMebibyte;
+inline constexpr size_t kQueryShapes = 2000;
 inline constexpr size_t kTransactionBytes = 256 * kMebibyte;
 inline constexpr std::chrono::minutes kCursorIdleTime{10};
 inline constexpr std::chrono::minutes kSessionIdleTime{30};

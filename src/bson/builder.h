@@ -45,6 +45,7 @@ class Builder {
 
   /// Bytes so far, which is one less than the finished size when nothing is left open.
   size_t size() const { return size_; }
+  size_t capacity() const { return capacity_; }
 
   /// What has been built, valid until the builder next changes. Nothing may be left open.
   View view() {

@@ -55,6 +55,7 @@ core_sources += files(
   'stages/match.cpp',
   'stages/merge.cpp',
   'stages/out.cpp',
+  'stages/record_details.cpp',
   'stages/redact.cpp',
   'stages/reshape.cpp',
   'stages/sample.cpp',

@@ -1,0 +1,48 @@
+#include "commands/connection.h"
+
+#include "commands/dispatch.h"
+
+namespace sheaf::commands {
+namespace {
+
+/// A larger reply buffer is kept only from one batch of a cursor to the next.
+constexpr size_t kLargestKeptReply = limits::kMebibyte;
+
+}  // namespace
+
+struct ConnectionState {
+  EngineState& engine;
+  Caller caller;
+  Running running = {};
+  std::optional<bson::Builder> reply = std::nullopt;
+};
+
+Connection::Connection(Engine& engine, Peer peer)
+    : state_(new ConnectionState{engine.state(), {.peer = std::move(peer)}}) {
+  state_->running.caller = &state_->caller;
+  state_->caller.connection_id = state_->engine.running.add(state_->running);
+}
+
+Connection::~Connection() {
+  state_->engine.running.remove(state_->running);
+}
+
+bson::View Connection::run(const Request& request) {
+  auto& [engine, caller, running, reply] = *state_;
+  if (!reply || (reply->capacity() > kLargestKeptReply && request.body.front().name != "getMore")) {
+    reply.emplace();
+  }
+  reply->clear();
+  engine.running.begin(running, request);
+  Operation operation{engine,           request,         caller, running.interrupt,
+                      running.progress, running.elapsed, *reply};
+  dispatch(operation);
+  RunningList::end(running);
+  return reply->view();
+}
+
+void Connection::interrupt() {
+  state_->running.interrupt.request();
+}
+
+}  // namespace sheaf::commands
