@@ -8,6 +8,7 @@
 #include "commands/handlers/sizes.h"
 #include "commands/handlers/transactions.h"
 #include "commands/handlers/tuning.h"
+#include "commands/handlers/validate.h"
 #include "commands/handlers/writes.h"
 
 namespace sheaf::commands {
@@ -63,6 +64,7 @@ constexpr Command kCommands[] = {
     {"deleteIndexes", run_drop_indexes, kDefine, kOnCollection},
     {"listIndexes", run_list_indexes, kInspect, kOnCollection},
     {"reIndex", run_rebuild_indexes, kAdminister, kOnCollection},
+    {"validate", run_validate, kAdminister, kOnCollection},
     {"collStats", run_collection_statistics, kInspect, kOnCollection},
     {"dbStats", run_database_statistics, kInspect},
     {"dbstats", run_database_statistics, kInspect},

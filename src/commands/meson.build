@@ -13,6 +13,7 @@ core_sources += files(
   'handlers/sizes.cpp',
   'handlers/transactions.cpp',
   'handlers/tuning.cpp',
+  'handlers/validate.cpp',
   'handlers/write_batch.cpp',
   'handlers/writes.cpp',
   'housekeeper.cpp',
