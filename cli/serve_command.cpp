@@ -10,8 +10,11 @@
 #include <filesystem>
 #include <optional>
 
+#include "base/clock.h"
 #include "base/error.h"
+#include "bson/iso_date.h"
 #include "client/client.h"
+#include "transfer/console.h"
 #include "wire/server.h"
 
 namespace sheaf::cli {
@@ -85,6 +88,12 @@ void raise_open_file_limit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+void log_line(std::string_view text) {
+  std::string line;
+  bson::append_iso_date(line, now_milliseconds());
+  std::fputs(line.append(" ").append(transfer::printable(text)).append("\n").c_str(), stderr);
+}
+
 int serve(const Arguments& arguments) {
   const wire::ServerOptions server_options{
       .host = arguments.text("--bind", "127.0.0.1"),
@@ -107,6 +116,7 @@ int serve(const Arguments& arguments) {
       .ephemeral = scratch.has_value(),
       .replica_set = arguments.text("--replSet"),
       .no_table_scan = arguments.has("--notablescan"),
+      .log = log_line,
   });
   wire::Server server(engine, server_options);
   const StopOnSignals stop_on_signals(server);

@@ -31,6 +31,7 @@ shell_scripts = custom_target(
     'js/source.js',
     'js/text.js',
     'js/timers.js',
+    'js/tuning.js',
     'js/types.js',
     'js/writes.js',
   ),

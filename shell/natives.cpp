@@ -11,6 +11,7 @@
 #include <cstdlib>
 
 #include "base/clock.h"
+#include "base/random.h"
 #include "base/table.h"
 #include "bson/json.h"
 #include "shell/scripts.h"
@@ -261,12 +262,8 @@ js::Value environment_variable(Host& host, Arguments arguments) {
   return value != nullptr ? host.runtime.string(value) : nullptr;
 }
 
-js::Value random_bytes(Host& host, Arguments arguments) {
-  std::string bytes(static_cast<size_t>(host.runtime.to_number(arguments[0])), '\0');
-  if (getentropy(bytes.data(), bytes.size()) != 0) {
-    fail_with_errno("draw", "random bytes");
-  }
-  return host.runtime.bytes(bytes);
+js::Value new_uuid(Host& host, Arguments /*arguments*/) {
+  return host.runtime.bytes(random_uuid());
 }
 
 js::Value elapsed_milliseconds(Host& host, Arguments /*arguments*/) {
@@ -307,7 +304,7 @@ constexpr std::array kNatives{
     Native{"fileExists", file_exists},
     Native{"fromJson", from_json},
     Native{"newObjectId", new_object_id},
-    Native{"randomBytes", random_bytes},
+    Native{"newUuid", new_uuid},
     Native{"readFile", read_file},
     Native{"readPassword", read_password},
     Native{"run", run},

@@ -65,13 +65,7 @@ const Binary = callable(class Binary {
 });
 
 function UUID(text) {
-  if (text === undefined) {
-    const random = native.randomBytes(16);
-    // RFC 4122: version 4, variant 1.
-    random[6] = random[6] & 0x0F | 0x40;
-    random[8] = random[8] & 0x3F | 0x80;
-    return new Binary(random, Binary.SUBTYPE_UUID);
-  }
+  if (text === undefined) return new Binary(native.newUuid(), Binary.SUBTYPE_UUID);
   const id = Binary.createFromHexString(String(text).replaceAll('-', ''), Binary.SUBTYPE_UUID);
   if (!id.isUUID()) throw new BSONError(`a UUID is 32 hexadecimal digits, not '${text}'`);
   return id;

@@ -6,6 +6,7 @@ core_sources += files(
   'file.cpp',
   'interrupt.cpp',
   'lazy_library.cpp',
+  'random.cpp',
   'sorter.cpp',
   'worker_pool.cpp',
 )

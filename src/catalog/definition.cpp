@@ -1,9 +1,8 @@
 #include "catalog/definition.h"
 
-#include <sys/random.h>
-
 #include <algorithm>
 
+#include "base/random.h"
 #include "index/kinds.h"
 
 namespace sheaf::catalog {
@@ -14,21 +13,6 @@ using bson::Value;
 constexpr uint8_t kUuidSubtype = 4;
 /// A wildcard index over documents that use data as field names would list paths without end.
 constexpr size_t kMostArrayPaths = 1024;
-
-std::string random_bytes(size_t size) {
-  std::string bytes(size, '\0');
-  if (getentropy(bytes.data(), size) != 0) {
-    fail_with_errno("get", "random bytes");
-  }
-  return bytes;
-}
-
-std::string random_uuid() {
-  std::string uuid = random_bytes(16);
-  uuid[6] = static_cast<char>((uuid[6] & 0x0F) | 0x40);
-  uuid[8] = static_cast<char>((uuid[8] & 0x3F) | 0x80);
-  return uuid;
-}
 
 std::string counters_key(std::string_view uuid) {
   return std::string("counters/").append(uuid);

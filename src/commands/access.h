@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -24,22 +26,49 @@ enum class Permission {
   kRoot,
 };
 
+struct Role {
+  std::string_view name;
+  /// A bit for each Permission that it gives.
+  unsigned permissions;
+
+  bool gives(Permission permission) const {
+    return (permissions >> static_cast<unsigned>(permission) & 1) != 0;
+  }
+  /// Whether it is granted in `admin` and holds in every database.
+  bool is_global() const { return gives(Permission::kRoot); }
+};
+
+std::span<const Role> roles();
+
+struct Account;
+struct PendingLogin;
+
 /// Who sends a connection's commands. A cursor keeps a copy.
 struct Caller {
+  /// Null logs out.
+  void log_in(std::shared_ptr<const Account> as);
+
   int64_t connection_id = 0;
   Peer peer;
   /// "database.name" once logged in.
   std::string user;
+  std::shared_ptr<const Account> account;
+  /// In this process, or on this machine while there is no user.
+  bool is_trusted = false;
+  std::shared_ptr<PendingLogin> pending_login;
 };
 
+/// Brings `caller` up to date with the users in the file, which any process may have changed.
+/// It comes before each command, so that the checks within one need no snapshot and agree.
+void refresh_rights(EngineState& engine, Caller& caller);
+
 /// Whether `caller` has `permission` on a collection or, if that is empty, on the database.
-/// It may be asked from any thread, also inside a write.
-bool is_authorized(EngineState& engine, const Caller& caller, Permission permission,
-                   std::string_view database, std::string_view collection = {});
+bool is_authorized(const Caller& caller, Permission permission, std::string_view database,
+                   std::string_view collection = {});
 
 /// Throws Unauthorized unless `is_authorized`.
-void authorize(EngineState& engine, const Caller& caller, Permission permission,
-               std::string_view database, std::string_view collection = {});
+void authorize(const Caller& caller, Permission permission, std::string_view database,
+               std::string_view collection = {});
 
 /// Whether any user is defined.
 bool has_users(EngineState& engine);

@@ -4,11 +4,14 @@
 #include "commands/handlers/collections.h"
 #include "commands/handlers/handshake.h"
 #include "commands/handlers/indexes.h"
+#include "commands/handlers/logins.h"
 #include "commands/handlers/reads.h"
 #include "commands/handlers/sizes.h"
+#include "commands/handlers/status.h"
 #include "commands/handlers/transactions.h"
 #include "commands/handlers/tuning.h"
 #include "commands/handlers/validate.h"
+#include "commands/handlers/users.h"
 #include "commands/handlers/writes.h"
 
 namespace sheaf::commands {
@@ -75,6 +78,26 @@ constexpr Command kCommands[] = {
     {"killOp", run_kill_operation, kLogin, kAdminOnly},
     {"getParameter", run_get_parameter, kLogin, kAdminOnly},
     {"setParameter", run_set_parameter, kRoot, kAdminOnly},
+
+    {"saslStart", run_sasl_start, kNone},
+    {"saslContinue", run_sasl_continue, kNone},
+    {"logout", run_logout, kNone},
+    {"connectionStatus", run_connection_status, kNone},
+    {"createUser", run_create_user, kRoot},
+    {"updateUser", run_update_user, kRoot},
+    {"grantRolesToUser", run_grant_roles, kRoot},
+    {"revokeRolesFromUser", run_revoke_roles, kRoot},
+    {"dropUser", run_drop_user, kRoot},
+    {"dropAllUsersFromDatabase", run_drop_all_users, kRoot},
+    {"usersInfo", run_users_info, kRoot},
+    {"rolesInfo", run_roles_info, kLogin},
+
+    {"serverStatus", run_server_status, kRoot},
+    {"top", run_top, kRoot, kAdminOnly},
+    {"hostInfo", run_host_info, kRoot},
+    {"getLog", run_get_log, kRoot, kAdminOnly},
+    {"whatsmyuri", run_what_is_my_uri, kNone},
+    {"replSetGetStatus", run_replica_set_status, kLogin, kAdminOnly},
 };
 static_assert(names_are_unique(kCommands));
 

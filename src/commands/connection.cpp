@@ -8,6 +8,16 @@ namespace {
 /// A larger reply buffer is kept only from one batch of a cursor to the next.
 constexpr size_t kLargestKeptReply = limits::kMebibyte;
 
+int64_t size_of(const Request& request) {
+  int64_t bytes = request.body.size();
+  for (const DocumentSequence& sequence : request.sequences) {
+    for (const bson::View document : sequence.documents) {
+      bytes += document.size();
+    }
+  }
+  return bytes;
+}
+
 }  // namespace
 
 struct ConnectionState {
@@ -38,6 +48,8 @@ bson::View Connection::run(const Request& request) {
                       running.progress, running.elapsed, *reply};
   dispatch(operation);
   RunningList::end(running);
+  engine.traffic.bytes_in.fetch_add(size_of(request), std::memory_order_relaxed);
+  engine.traffic.bytes_out.fetch_add(reply->view().size(), std::memory_order_relaxed);
   return reply->view();
 }
 

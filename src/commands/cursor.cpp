@@ -32,7 +32,7 @@ void Cursor::resume(Operation& operation, const storage::Transaction& transactio
   if (transaction_name(operation) != transaction_name_) {
     fail(Code{50740}, "a cursor can be read only in the transaction, if any, that opened it");
   }
-  authorize(operation.engine, operation.caller, Permission::kLogin, name_.database());
+  authorize(operation.caller, Permission::kLogin, name_.database());
   operation.work.shape = shape_;
   statement_.execution.resume(transaction, operation.interrupt);
 }

@@ -96,7 +96,8 @@ void admit(Operation& operation, const Command& command) {
   catalog::check_database_name(request.database);
   const Value target = request.body.front().value;
   const bool names_collection = command.has(Command::kOnCollection) && target.is_string();
-  authorize(operation.engine, operation.caller, command.permission, request.database,
+  refresh_rights(operation.engine, operation.caller);
+  authorize(operation.caller, command.permission, request.database,
             names_collection ? target.as_string() : "");
   if (command.has(Command::kAdminOnly) && request.database != "admin") {
     fail(Code::kUnauthorized, "{} may only be run against the admin database.", command.name);

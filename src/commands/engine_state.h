@@ -31,6 +31,11 @@ struct EngineState {
   Stopwatch uptime;
   /// How often each row of the command table has run.
   std::vector<std::atomic<uint64_t>> command_counts;
+  /// The BSON of all commands and of their replies.
+  struct {
+    std::atomic<int64_t> bytes_in = 0;
+    std::atomic<int64_t> bytes_out = 0;
+  } traffic;
   Profiler profiler;
   QueryStatistics query_statistics;
 

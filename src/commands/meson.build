@@ -1,5 +1,6 @@
 core_sources += files(
   'access.cpp',
+  'accounts.cpp',
   'change.cpp',
   'command_table.cpp',
   'connection.cpp',
@@ -9,11 +10,14 @@ core_sources += files(
   'handlers/collections.cpp',
   'handlers/handshake.cpp',
   'handlers/indexes.cpp',
+  'handlers/logins.cpp',
   'handlers/reads.cpp',
   'handlers/sizes.cpp',
+  'handlers/status.cpp',
   'handlers/transactions.cpp',
   'handlers/tuning.cpp',
   'handlers/validate.cpp',
+  'handlers/users.cpp',
   'handlers/write_batch.cpp',
   'handlers/writes.cpp',
   'housekeeper.cpp',
@@ -32,3 +36,4 @@ core_sources += files(
   'sessions.cpp',
   'statement.cpp',
 )
+core_dependencies += dependency('libcrypto')

@@ -77,9 +77,8 @@ Documents report_operations(const ReportSubject& subject, const bson::Options& o
   if (options.flag("idleConnections") || options.flag("idleCursors")) {
     fail(Code::kCommandNotSupported, "$currentOp lists running commands only");
   }
-  return subject.engine.running.describe(options.flag("allUsers")
-                                             ? visible_user(subject.engine, subject.caller)
-                                             : subject.caller.user);
+  return subject.engine.running.describe(options.flag("allUsers") ? visible_user(subject.caller)
+                                                                  : subject.caller.user);
 }
 
 struct Report {
@@ -101,8 +100,8 @@ Documents make_report(const ReportSubject& subject, bson::Field stage) {
   return report->make(subject, bson::Options::of(stage.value, stage.name));
 }
 
-std::optional<std::string_view> visible_user(EngineState& engine, const Caller& caller) {
-  return is_authorized(engine, caller, Permission::kRoot, "admin")
+std::optional<std::string_view> visible_user(const Caller& caller) {
+  return is_authorized(caller, Permission::kRoot, "admin")
              ? std::nullopt
              : std::optional<std::string_view>(caller.user);
 }

@@ -19,6 +19,6 @@ struct ReportSubject {
 std::vector<bson::Document> make_report(const ReportSubject& subject, bson::Field stage);
 
 /// Whose operations `caller` may see and kill: nothing for everyone's.
-std::optional<std::string_view> visible_user(EngineState& engine, const Caller& caller);
+std::optional<std::string_view> visible_user(const Caller& caller);
 
 }  // namespace sheaf::commands

@@ -5,7 +5,6 @@
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
-#include <openssl/rand.h>
 #include <openssl/sha.h>
 #include <unicode/unistr.h>
 #include <unicode/usprep.h>
@@ -14,6 +13,7 @@
 #include <functional>
 
 #include "base/error.h"
+#include "base/random.h"
 
 namespace sheaf::commands::scram {
 namespace {
@@ -32,13 +32,8 @@ const uint8_t* bytes_of(std::string_view text) {
 template <typename Fill>
 std::string computed(size_t size, Fill fill) {
   std::string bytes(size, '\0');
-  invariant(fill(reinterpret_cast<uint8_t*>(bytes.data())), "OpenSSL has SHA-256 and randomness");
+  invariant(fill(reinterpret_cast<uint8_t*>(bytes.data())), "OpenSSL has SHA-256");
   return bytes;
-}
-
-std::string random_bytes(size_t size) {
-  return computed(size,
-                  [&](uint8_t* output) { return RAND_bytes(output, static_cast<int>(size)) == 1; });
 }
 
 std::string hash(std::string_view bytes) {

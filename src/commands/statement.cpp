@@ -26,7 +26,7 @@ void Statement::account_to(Operation& operation) {
 }
 
 void Statement::authorize(const catalog::Name& name, Use use) const {
-  commands::authorize(engine_, caller_, use == Use::kRead ? Permission::kRead : Permission::kWrite,
+  commands::authorize(caller_, use == Use::kRead ? Permission::kRead : Permission::kWrite,
                       name.database(), name.collection());
   if (use == Use::kWrite) {
     refuse_reserved(name);

@@ -106,7 +106,7 @@ TEST_CASE_METHOD(Shop, "each role may do what it says, and no more") {
       {"other", R"({"listCollections": 1})", ""},
       {"other", R"({"dropDatabase": 1})", ""},
       {"admin", R"({"serverStatus": 1})", ""},
-      {"admin", R"({"currentOp": 1})", ""},
+      {"admin", R"({"currentOp": 1})", " read readWrite dbAdmin "},
       {"admin", R"({"setParameter": 1, "notablescan": false})", ""},
       {"admin", R"({"usersInfo": 1})", ""},
       {"admin", R"({"grantRolesToUser": "root", "roles": ["read"]})", ""},

@@ -139,8 +139,7 @@ void run_drop_database(Operation& operation) {
   EngineState& engine = operation.engine;
   const auto drop = [&](const WriteTarget& target) {
     for (const CollectionPointer& collection : target.catalog.list(target.transaction, database)) {
-      authorize(engine, operation.caller, Permission::kDefine, database,
-                collection->name().collection());
+      authorize(operation.caller, Permission::kDefine, database, collection->name().collection());
       target.catalog.drop(target.transaction, *collection);
     }
     operation.reply.append("dropped", database);
@@ -158,8 +157,7 @@ void run_rename_collection(Operation& operation) {
   const Name to = Name::parse(options.required_string("to"));
   for (const Name* name : {&from, &to}) {
     refuse_reserved(*name);
-    authorize(operation.engine, operation.caller, Permission::kWrite, name->database(),
-              name->collection());
+    authorize(operation.caller, Permission::kWrite, name->database(), name->collection());
   }
   const auto rename = [&](const WriteTarget& target) {
     const CollectionPointer source = target.catalog.get_stored(target.transaction, from);
@@ -237,7 +235,7 @@ void run_list_databases(Operation& operation) {
     const auto size = static_cast<int64_t>(bytes);
     const bson::Document entry =
         bson::document({{"name", name}, {"sizeOnDisk", size}, {"empty", false}});
-    if (is_authorized(engine, operation.caller, Permission::kInspect, name) &&
+    if (is_authorized(operation.caller, Permission::kInspect, name) &&
         wanted->matches(entry, context)) {
       operation.reply.push(name_only ? bson::document({{"name", name}}) : entry);
       total += size;

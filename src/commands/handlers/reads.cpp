@@ -173,7 +173,7 @@ void run_get_more(Operation& operation) {
 
 void run_kill_cursors(Operation& operation) {
   const bson::Options options = operation.allow({"cursors"});
-  const std::optional<std::string_view> owner = visible_user(operation.engine, operation.caller);
+  const std::optional<std::string_view> owner = visible_user(operation.caller);
   bson::Builder killed;
   bson::Builder not_found;
   for (const bson::Field id : options.required_array("cursors")) {

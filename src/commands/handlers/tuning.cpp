@@ -83,8 +83,7 @@ void run_profile(Operation& operation) {
 void run_query_statistics(Operation& operation) {
   const bool resets = operation.allow({"reset"}).flag("reset");
   const std::string_view database = operation.request.database;
-  authorize(operation.engine, operation.caller,
-            resets ? Permission::kAdminister : Permission::kInspect, database);
+  authorize(operation.caller, resets ? Permission::kAdminister : Permission::kInspect, database);
   QueryStatistics& statistics = operation.engine.query_statistics;
   bson::Builder& reply = operation.reply;
   reply.append("since", Value::date(statistics.since())).open_array("queries");
@@ -112,8 +111,7 @@ void run_current_operations(Operation& operation) {
   expr::Context context{.arena = &arena};
   const expr::FilterPointer wanted = expr::parse_filter(conditions.view(), {&arena});
   const std::optional<std::string_view> user =
-      body["$ownOps"].is_truthy() ? operation.caller.user
-                                  : visible_user(operation.engine, operation.caller);
+      body["$ownOps"].is_truthy() ? operation.caller.user : visible_user(operation.caller);
   operation.reply.open_array("inprog");
   for (const bson::Document& entry : operation.engine.running.describe(user)) {
     if (wanted->matches(entry, context)) {
@@ -126,8 +124,7 @@ void run_current_operations(Operation& operation) {
 void run_kill_operation(Operation& operation) {
   const bson::Options options = operation.allow({"op"});
   options.required("op");
-  operation.engine.running.kill(options.integer("op").value_or(0),
-                                visible_user(operation.engine, operation.caller));
+  operation.engine.running.kill(options.integer("op").value_or(0), visible_user(operation.caller));
   operation.reply.append("info", "attempting to kill op");
 }
 

@@ -281,8 +281,7 @@ void run_bulk_write(Operation& operation) {
   for (const bson::View entry : operation.documents("nsInfo")) {
     const catalog::Name& name = names.emplace_back(catalog::Name::parse(
         bson::Options(entry, "bulkWrite.nsInfo").allow({"ns"}).required_string("ns")));
-    authorize(operation.engine, operation.caller, Permission::kWrite, name.database(),
-              name.collection());
+    authorize(operation.caller, Permission::kWrite, name.database(), name.collection());
   }
   WriteBatch batch(operation);
   for (const bson::View entry : operation.documents("ops")) {
