@@ -10,10 +10,7 @@ function usualName(key) {
   return namesAndValues.join('_');
 }
 
-function storageStats(collection, scale = 1) {
-  const stage = { $collStats: { storageStats: { scale } } };
-  return collection.aggregate([stage]).next().storageStats;
-}
+const storageStats = (collection, scale = 1) => collection.runCommand('collStats', { scale });
 
 function setHidden(collection, index, hidden) {
   const named = typeof index === 'string' ? { name: index } : { keyPattern: index };
@@ -63,7 +60,7 @@ exports.methods = {
 
   stats(options) {
     const scale = typeof options === 'number' ? options : options?.scale;
-    return { ok: 1, ns: this.getFullName(), ...storageStats(this, scale) };
+    return storageStats(this, scale);
   },
 
   dataSize() { return Number(storageStats(this).size); },

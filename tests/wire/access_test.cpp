@@ -78,7 +78,8 @@ TEST_CASE_METHOD(Shop, "each role may do what it says, and no more") {
       {"shop", R"({"dbStats": 1})", " read readWrite dbAdmin "},
       {"shop",
        R"({"aggregate": "items", "pipeline": [{"$collStats": {"count": {}}}], "cursor": {}})",
-       " read readWrite dbAdmin "},
+       " read readWrite "},
+      {"shop", R"({"collStats": "items"})", " read readWrite dbAdmin "},
       {"shop", R"({"createIndexes": "items", "indexes": [{"key": {"a": 1}, "name": "a"}]})",
        " readWrite dbAdmin "},
       {"shop", R"({"drop": "absent"})", " readWrite dbAdmin "},
@@ -160,6 +161,7 @@ TEST_CASE_METHOD(Shop, "no role but root reaches the users, even with every righ
     CAPTURE(command);
     CHECK(code_of(clerk, "admin", command) == kUnauthorized);
   }
+  CHECK(code_of(clerk, "admin", pipeline(R"({"$merge": "system.users"})")) != kAllowed);
 }
 
 TEST_CASE_METHOD(Shop, "a user sees only the databases that it has a role on") {

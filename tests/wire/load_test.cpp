@@ -7,6 +7,7 @@
 #include <random>
 
 #include "base/clock.h"
+#include "base/limits.h"
 #include "bson/json.h"
 #include "support/catch.h"
 #include "support/process.h"
@@ -175,7 +176,7 @@ TEST_CASE("creating and dropping collections leaks nothing") {
     }
   };
   // Caches and statistics fill up to their bounds first.
-  cycle(1500);
+  cycle(limits::kQueryShapes + 500);
   const std::string store =
       std::filesystem::directory_iterator(folder.path())->path() / "store.sheaf";
   const Footprint before = footprint_of(server, store);
