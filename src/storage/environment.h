@@ -32,6 +32,7 @@ class Environment {
   const DataFile& file() const { return file_; }
   bool is_writable() const { return file_.is_writable() && lock_file_error_ == 0; }
   MDB_env* handle() const { return handle_.get(); }
+  std::atomic<unsigned>& buffered_transactions() { return buffered_transactions_; }
   WriteQueue& write_queue() { return write_queue_; }
 
   /// Each transaction that these give has a handle for every table that it can see.
@@ -83,6 +84,7 @@ class Environment {
   std::mutex opening_mutex_;
   std::mutex idle_mutex_;
   std::vector<MDB_txn*> idle_readers_;
+  std::atomic<unsigned> buffered_transactions_ = 0;
   Stopwatch since_reader_check_;
   WriteQueue write_queue_{*this};
 };

@@ -49,7 +49,7 @@ void fail_with_status(int status) {
       fail(diagnosis.code, "{} ({})", diagnosis.advice, mdb_strerror(status));
     }
   }
-  fail(Code::kOperationFailed, "cannot use the store: {}", mdb_strerror(status));
+  fail(Code::kFileStreamFailed, "cannot use the store: {}", mdb_strerror(status));
 }
 
 }  // namespace sheaf::storage

@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "storage/environment.h"
 #include "storage/record_cursor.h"
 #include "storage/stored_entries.h"
@@ -12,6 +13,9 @@ namespace {
 
 /// Each of these rows has one byte for each slot of a pool: '1' if it is taken and '0' if not.
 constexpr std::string_view kSlotRows[] = {"slots/records", "slots/entries"};
+
+/// Clients decide how long these last, so they must leave snapshots for ordinary reads.
+constexpr unsigned kMostBuffered = limits::kSnapshots / 2;
 
 uint64_t row_checksum(std::string_view key, std::string_view payload) {
   return XXH3_64bits_withSeed(payload.data(), payload.size(), XXH3_64bits(key.data(), key.size()));
@@ -42,6 +46,9 @@ Transaction::Transaction(Mode mode)
 
 Transaction::Transaction(Environment& environment, Mode mode) : Transaction(mode) {
   environment_ = &environment;
+  if (buffer_ && ++environment.buffered_transactions() > kMostBuffered) {
+    fail(Code::kOperationFailed, "{} transactions are open already; end some first", kMostBuffered);
+  }
   // A handle that opens after LMDB's transaction has begun is of no use to it.
   for (bool settled = false; !settled;) {
     pool_sizes_ = {environment.pool_size(Pool::kRecords), environment.pool_size(Pool::kEntries)};
@@ -55,6 +62,9 @@ Transaction::Transaction(Environment& environment, Mode mode) : Transaction(mode
 }
 
 Transaction::~Transaction() {
+  if (buffer_ && environment_ != nullptr) {
+    --environment_->buffered_transactions();
+  }
   if (handle_ == nullptr) {
     return;
   }

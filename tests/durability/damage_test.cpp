@@ -87,7 +87,8 @@ class DamageTest {
     CAPTURE(outcome.output, outcome.errors);
     REQUIRE(outcome.errors.empty());
     REQUIRE(is_clean(saved));
-    const Lines documents = exported(saved);
+    const bool has_collection = outcome.output.find("test.main:") != std::string::npos;
+    const Lines documents = has_collection ? exported(saved) : Lines();
     REQUIRE(std::ranges::includes(documents_, documents));
     REQUIRE((outcome.status == 1 || documents == documents_));
     losses.push_back(documents_.size() - documents.size());

@@ -104,7 +104,13 @@ using sheaf::test::Kind;
 #pragma GCC visibility push(default)
 extern "C" {
 
-ssize_t pwrite(int descriptor, const void* bytes, size_t size, off_t position) {
+// LMDB calls this by one of two names, and with large files on, the system's header hides one.
+ssize_t plain_pwrite(int descriptor, const void* bytes, size_t size, off_t position) asm("pwrite");
+ssize_t plain_pwrite(int descriptor, const void* bytes, size_t size, off_t position) {
+  return pwrite64(descriptor, bytes, size, position);
+}
+
+ssize_t pwrite64(int descriptor, const void* bytes, size_t size, off64_t position) {
   const iovec piece{const_cast<void*>(bytes), size};
   return admit(descriptor, Kind::kWrite, position, {&piece, 1})
              ? syscall(SYS_pwrite64, descriptor, bytes, size, position)

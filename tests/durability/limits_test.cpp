@@ -168,7 +168,7 @@ constexpr Limit kCostlyLimits[] = {
        }
        store.run(R"({"commitTransaction": 1)" + in_transaction(0, false) + "}", "admin");
      }},
-    {"open transactions", 1000, 10 * limits::kSnapshots,
+    {"open transactions", limits::kSnapshots / 2, 10 * limits::kSnapshots,
      [](OpenStore& store, size_t count) {
        for (size_t session = 0; session < count; ++session) {
          insert(store, "{}", in_transaction(session, true));
