@@ -35,6 +35,7 @@ class Collection {
   getCollection(suffix) { return this._database.getCollection(`${this._name}.${suffix}`); }
   toString() { return this.getFullName(); }
   _label() { return this.getFullName(); }
+  toBSON() { refuse(`${this} is a collection, not a value; give its name as a string`); }
   help() { return require('help.js').helpFor('db.COLLECTION', this); }
 
   runCommand(name, options) {

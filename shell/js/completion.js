@@ -39,6 +39,9 @@ const RESULTS = new Map([
   ['toArray', () => Array.prototype],
 ]);
 
+/** Methods for JavaScript and the shell to call, and not for people. */
+const PROTOCOL = ['constructor', 'toBSON', 'toJSON'];
+
 /** The public names of `object` and of its classes. */
 function namesIn(object) {
   const names = [];
@@ -46,7 +49,7 @@ function namesIn(object) {
     names.push(...Object.getOwnPropertyNames(owner));
     owner = Object.getPrototypeOf(owner);
   }
-  return names.filter(name => /^[A-Za-z$][\w$]*$/.test(name) && name !== 'constructor');
+  return names.filter(name => /^[A-Za-z$][\w$]*$/.test(name) && !PROTOCOL.includes(name));
 }
 
 /** The names that may follow `chain` and a dot, where `chain` ends in a call. */

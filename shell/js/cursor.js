@@ -146,6 +146,7 @@ class QueryCursor extends Cursor {
   hint(index) { return this._set('hint', index); }
   maxTimeMS(milliseconds) { return this._set('maxTimeMS', milliseconds); }
   readConcern(level) { return this._set('readConcern', { level }); }
+  readPref(mode) { return this._set('$readPreference', { mode }); }
 
   explain(verbosity) { return explain(this._database, this._command, verbosity); }
   showPlan(options) { return require('plan.js').showPlan(this, options); }

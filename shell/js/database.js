@@ -40,6 +40,7 @@ class Database {
   getMongo() { return this._mongo; }
   toString() { return this._name; }
   _label() { return this._name; }
+  toBSON() { refuse(`${this} is a database, not a value; give its name as a string`); }
 
   getSiblingDB(name) {
     return this._session?.getDatabase(name) ?? this._mongo.getDB(name);

@@ -1,9 +1,18 @@
 // Reads the reply of `explain` into trees of operators, for `plan.js` and `plan_page.js` to draw.
 
 const { inspect } = require('inspect.js');
+const { IN_FULL } = require('output.js');
 const { formatBytes, formatCount, oneLine } = require('text.js');
 
-const inline = value => inspect(value).replace(/\n\s*/g, ' ');
+/** On one line, and with operators unquoted, as people write them. */
+const inline = value =>
+  inspect(value, IN_FULL).replace(/\n\s*/g, ' ').replace(/(?<=[{,] )'(\$\w+)'(?=: )/g, '$1');
+
+function describeQuery({ pipeline, filter = {}, ...options }) {
+  const calls = ['sort', 'skip', 'limit', 'hint'].filter(name => options[name] !== undefined)
+    .map(name => `.${name}(${inline(options[name])})`);
+  return (pipeline ? `aggregate(${inline(pipeline)})` : `find(${inline(filter)})`) + calls.join('');
+}
 
 function describeBounds({ indexBounds = {} }) {
   const isOpen = ranges => /^\[(MinKey, MaxKey|MaxKey, MinKey)\]$/.test(ranges);
@@ -28,11 +37,15 @@ const NOTES = [
 function operatorOf(stage, inputs) {
   const [name, specification] = stage.stage ? [stage.stage] : Object.entries(stage)[0];
   const figure = field => stage[field] === undefined ? undefined : Number(stage[field]);
-  const notes = specification === undefined ? [] : [inline(specification)];
+  // A pipeline's stage shows what it was given, which these two would repeat.
+  const { sortPattern, transformBy, ...rest } = stage;
+  const notes = specification === undefined
+    ? NOTES.map(note => note(stage))
+    : [inline(specification), ...NOTES.map(note => note(rest))];
   return {
     name: oneLine(name),
     index: stage.indexName && oneLine(stage.indexName),
-    notes: [...notes, ...NOTES.map(note => note(stage))].filter(Boolean).map(oneLine),
+    notes: notes.filter(Boolean).map(oneLine),
     cost: figure('costEstimate'),
     estimatedRows: figure('cardinalityEstimate'),
     rows: figure('nReturned'),
@@ -65,10 +78,10 @@ function readPlan(explained) {
   const winner = rest.reduce((input, stage) => operatorOf(stage, [input]), source);
   const rivalRuns = executionStats?.allPlansExecution?.slice(1) ?? [];
   const total = figure => flatten(winner).reduce((sum, operator) => sum + (operator[figure] ?? 0), 0);
-  const { find, aggregate, filter = {}, pipeline } = explained.command ?? {};
+  const { command = {} } = explained;
   return {
-    namespace: oneLine(queryPlanner.namespace ?? find ?? aggregate ?? ''),
-    query: pipeline ? `aggregate(${inline(pipeline)})` : `find(${inline(filter)})`,
+    namespace: oneLine(queryPlanner.namespace ?? command.aggregate ?? ''),
+    query: describeQuery(command),
     planningMicros: Number(queryPlanner.planningTimeMicros ?? 0),
     winner,
     /** That of the part which the rejected plans are alternatives to. */

@@ -65,9 +65,9 @@ const DIRECTIVE =
 /** The call that a line such as `use films` stands for, or null. */
 function directiveIn(line) {
   const [, verb, operand, lone] = DIRECTIVE.exec(line) ?? [];
-  if (verb) return `;${verb}(${JSON.stringify(operand.replace(/^(['"])(.*)\1$/, '$2'))});`;
+  if (verb) return `${verb}(${JSON.stringify(operand.replace(/^(['"])(.*)\1$/, '$2'))});`;
   // A script may have a variable of its own called `it`.
-  return lone ? `;(typeof ${lone} === 'function' ? ${lone}() : ${lone});` : null;
+  return lone ? `typeof ${lone} === 'function' ? ${lone}() : ${lone};` : null;
 }
 
 /**

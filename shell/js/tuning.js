@@ -21,7 +21,7 @@ const NARROWEST_SHAPE = 40;
 
 /** As in `movies.find({ year: ?number }) sort { title: 1 }`. */
 function describeShape({ ns, command, shape }) {
-  const spell = value => inline(value).replace(/'(\?[^']*|\$\w+)'/g, '$1');
+  const spell = value => inline(value).replace(/'(\?[^']*)'/g, '$1');
   const [[, first] = [], ...rest] = Object.entries(shape);
   const call = `${ns.slice(ns.indexOf('.') + 1)}.${command}(${first ? spell(first) : ''})`;
   return [call, ...rest.map(([name, value]) => `${name} ${spell(value)}`)].join(' ');
@@ -38,7 +38,7 @@ const QUERY_COLUMNS = [
 exports.queryStats = (database, options) => {
   const { since, queries } = database.runCommand({ queryStats: 1, ...options });
   return displayedAs(queries, () => {
-    const period = `since ${since.toISOString()}, when the process with the store started`;
+    const period = `since ${since.toISOString()}, when the store was opened`;
     if (queries.length === 0) return `No query has run ${period}.`;
     const shown = queries.slice(0, MOST_SHAPES_SHOWN);
     const room = Math.max(screenWidth() - widthOf(table(shown, QUERY_COLUMNS)[0]) - 2, NARROWEST_SHAPE);

@@ -101,6 +101,20 @@ TEST_CASE("Ctrl-C stops what runs, and keeps the shell and its variables") {
   }
 }
 
+TEST_CASE("a long index build shows its progress, and Ctrl-C leaves nothing of it") {
+  const TemporaryDirectory home;
+  Prompt prompt(home);
+  prompt.enter(
+      "const words = Array.from({length: 400}, (_, n) => `word${n}ing`).join(' ');"
+      "void db.c.insertMany(Array.from({length: 20000}, () => ({words})))");
+  prompt.type("db.c.createIndex({words: 'text'})\r");
+  prompt.read_until("Indexing [");
+  prompt.type("\x03");
+  prompt.read_until("Interrupted");
+  prompt.read_until(kReady);
+  CHECK(prompt.enter("db.c.getIndexKeys()") == "[ { _id: 1 } ]\n");
+}
+
 TEST_CASE("Ctrl-C drops a statement that is half typed") {
   const TemporaryDirectory home;
   Prompt prompt(home);

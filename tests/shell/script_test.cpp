@@ -57,6 +57,7 @@ TEST_CASE_METHOD(Folder, "a script may start with use, and have a byte-order mar
       "const text = `\nuse nothing\n`; /*\nuse nothing\n*/\r\n"
       "const it = [db.getName(), text.trim()];\r\n"
       "use 'second-one'; // comment\r\n"
+      "if (it.length > 2)\n  use third\n"
       "print(\n  it\n, db)\r\n");
   CHECK(outcome.errors.empty());
   CHECK(outcome.output == "[ 'films', 'use nothing' ] second-one\n");
@@ -140,6 +141,20 @@ TEST_CASE_METHOD(Folder, "piped input prints each value, and stops at an error")
   CHECK(outcome.errors.ends_with("(code 2)\n    at stdin:11\n"));
   CHECK(outcome.status == 1);
   CHECK(shell({}, "print(1").status == 1);
+}
+
+TEST_CASE_METHOD(Folder, "one shell finds another's query on a server, and kills it") {
+  const ServerProcess server;
+  Process victim({.words = {sheaf_binary(), server.address(), "--eval",
+                            "const fanOut = [{$set: {n: {$range: [0, 9999]}}}, {$unwind: '$n'}];"
+                            "db.c.insertOne({});"
+                            "db.c.aggregate([...fanOut, ...fanOut, ...fanOut, {$count: 'n'}])"}});
+  CHECK(shell({server.address(), "--eval",
+               "let found; while (!(found = db.currentOp({'command.aggregate': 'c'}).inprog[0])) "
+               "sleep(5);"
+               "db.killOp(found.opid).ok"})
+            .output == "1\n");
+  CHECK(mentions(victim.wait().errors, "(code 11601)"));
 }
 
 TEST_CASE("too little address space is reported, and is no crash") {

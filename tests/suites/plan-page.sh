@@ -58,5 +58,5 @@ check "the page needs no other file" test "$(grep -c -i -E '<script|<link|src=|u
 check "the trees are drawn, and nothing overlaps" layout_is_sound
 check "markup in names and values stays text" text_stays_text
 if [ -n "${SCREENSHOT:-}" ]; then
-  check "the picture is taken" browse --screenshot="$SCREENSHOT" --window-size=1100,860 plan.html
+  check "the picture is taken" browse --screenshot="$SCREENSHOT" --window-size=1100,1400 plan.html
 fi

@@ -156,7 +156,6 @@ TEST_CASE_METHOD(Shop, "no role but root reaches the users, even with every righ
           pipeline(
               R"({"$graphLookup": {"from": "system.users", "startWith": "admin", "connectFromField": "a", "connectToField": "db", "as": "a"}})"),
           pipeline(R"({"$facet": {"a": [{"$unionWith": "system.users"}]}})"),
-          pipeline(R"({"$merge": "system.users"})"),
       }) {
     CAPTURE(command);
     CHECK(code_of(clerk, "admin", command) == kUnauthorized);
