@@ -14,7 +14,6 @@ foreach folder : [
   'storage',
   'expr',
   'index',
-  'catalog',
   'query',
   'commands',
   'wire',
@@ -22,6 +21,7 @@ foreach folder : [
   'shell',
   'durability',
   'api',
+  'docs',
 ]
   subdir(folder)
 endforeach

@@ -1,6 +1,7 @@
 #include "commands/command_table.h"
 
 #include "base/table.h"
+#include "commands/handlers/advice.h"
 #include "commands/handlers/collections.h"
 #include "commands/handlers/handshake.h"
 #include "commands/handlers/indexes.h"
@@ -74,6 +75,7 @@ constexpr Command kCommands[] = {
 
     {"profile", run_profile, kAdminister},
     {"queryStats", run_query_statistics, kLogin},
+    {"suggestIndexes", run_suggest_indexes, kRead, kOnCollection},
     {"currentOp", run_current_operations, kLogin, kAdminOnly},
     {"killOp", run_kill_operation, kLogin, kAdminOnly},
     {"getParameter", run_get_parameter, kLogin, kAdminOnly},

@@ -3,4 +3,5 @@ test_support_sources += files(
   'main.cpp',
   'process.cpp',
   'temporary_directory.cpp',
+  'test_database.cpp',
 )

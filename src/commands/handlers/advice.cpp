@@ -1,0 +1,110 @@
+#include "commands/handlers/advice.h"
+
+#include <cmath>
+
+#include "bson/json.h"
+#include "commands/read_queries.h"
+#include "query/advisor/advisor.h"
+#include "query/advisor/review.h"
+
+namespace sheaf::commands {
+namespace {
+
+using bson::Value;
+
+/// Every index that is imagined is costed for every query, so only the dearest shapes count.
+constexpr size_t kMostShapes = 50;
+
+/// The `find` that selects the same documents as a write's statement.
+bson::Document as_find(const catalog::Name& name, bson::View statement) {
+  const bool selects_all = statement["multi"].is_truthy() || statement["limit"].to_exact_integer() == 0;
+  return bson::document({{"find", name.collection()},
+                         {"filter", statement[statement.contains("q") ? "q" : "query"]},
+                         {"sort", statement["sort"]},
+                         {"collation", statement["collation"]},
+                         {"limit", selects_all ? 0 : 1}});
+}
+
+query::Query parse_command(const Operation& operation, bson::View command, Statement& statement) {
+  const QueryParser parse = find_query_parser(command.front().name);
+  if (parse == nullptr || !command.front().value.is_identical_to(operation.name().collection())) {
+    fail(Code::kBadValue, "the query is a find, aggregate, count or distinct on the same collection");
+  }
+  Operation parsed = operation;
+  parsed.request = {operation.request.database, command};
+  return parse(parsed, statement);
+}
+
+std::vector<query::Frequent> recorded_queries(const Operation& operation, Statement& statement) {
+  const catalog::Name name = operation.name();
+  std::vector<query::Frequent> workload;
+  for (const QueryShape& shape : operation.engine.query_statistics.list(name.database())) {
+    const auto& [command, collection] = shape.command();
+    if (!collection.is_identical_to(name.collection()) || shape.example.view().empty() ||
+        workload.size() == kMostShapes) {
+      continue;
+    }
+    try {
+      const bson::Document read = find_query_parser(command) != nullptr ? shape.example : as_find(name, shape.example);
+      workload.push_back({parse_command(operation, read, statement), static_cast<double>(shape.count)});
+    } catch (const Error&) {
+      // It reaches something that is gone by now, or that this user may not read.
+      operation.interrupt.check();
+    }
+  }
+  return workload;
+}
+
+double to_tenths(double number) {
+  return std::round(number * 10) / 10;
+}
+
+void append_suggestion(const query::Suggestion& suggestion, const catalog::Name& name, bson::Builder& entry) {
+  const bool has_options = !suggestion.collation.view().empty();
+  const bson::Document options = bson::document({{"collation", suggestion.collation}});
+  const auto for_each_run = [&](double total) { return Value::integer(std::llround(total / suggestion.runs)); };
+  entry.append("key", suggestion.key)
+      .append("options", has_options ? Value(options) : Value())
+      .append("queries", Value::integer(std::llround(suggestion.runs)))
+      .append("costBefore", to_tenths(suggestion.cost_before / suggestion.runs))
+      .append("costAfter", to_tenths(suggestion.cost_after / suggestion.runs))
+      .append("speedup", to_tenths(suggestion.cost_before / suggestion.cost_after))
+      .append("docsExaminedBefore", for_each_run(suggestion.documents_before))
+      .append("docsExaminedAfter", for_each_run(suggestion.documents_after))
+      .append("sizeBytes", Value::integer(std::llround(suggestion.bytes)))
+      .append("keysPerWrite", to_tenths(suggestion.keys_per_document))
+      .append("createIndex",
+              fmt::format("db.getCollection({}).createIndex({}{})", bson::to_json(name.collection()),
+                          bson::to_json(suggestion.key), has_options ? ", " + bson::to_json(options) : ""));
+}
+
+}  // namespace
+
+void run_suggest_indexes(Operation& operation) {
+  const std::optional<bson::View> command = operation.allow({"query"}).document("query");
+  bson::Builder& reply = operation.reply;
+  operation.read([&](const storage::Transaction& transaction) {
+    Statement statement(operation, transaction);
+    query::Execution& execution = statement.execution;
+    execution.is_dry_run = true;
+    execution.refuses_table_scans = false;
+    const catalog::CollectionPointer stored = query::Query(execution, operation.name(), statement.arena).collection;
+    const std::vector<query::Frequent> workload =
+        command ? std::vector<query::Frequent>{{parse_command(operation, *command, statement)}}
+                : recorded_queries(operation, statement);
+    reply.open_array("suggestions");
+    for (const query::Suggestion& suggestion : query::suggest_indexes(workload)) {
+      append_suggestion(suggestion, stored->name(), reply.push_document());
+      reply.close();
+    }
+    reply.close().open_array("warnings");
+    if (stored && !command) {
+      for (const query::UnusedIndex& index : query::review_indexes(execution, *stored, !workload.empty())) {
+        reply.push_document().append("name", index.name).append("reason", index.reason).close();
+      }
+    }
+    reply.close();
+  });
+}
+
+}  // namespace sheaf::commands
