@@ -1,4 +1,5 @@
 executable('sheaf-generate', 'generate.cpp', dependencies: core)
+executable('sheaf-planner', 'planner.cpp', dependencies: client)
 executable(
   'sheaf-in-process',
   'in_process.cpp',

@@ -16,7 +16,7 @@ using Wide = unsigned __int128;
 constexpr int kPrecision = 34;
 constexpr int kLeastExponent = -6176;
 constexpr int kGreatestExponent = 6111;
-constexpr uint64_t kSignBit = uint64_t{1} << 63;
+constexpr uint64_t kDecimalSignBit = uint64_t{1} << 63;
 constexpr Wide kCoefficientLimit = Wide{100'000'000'000'000'000} * 100'000'000'000'000'000;
 
 /// A decimal numeral without its point, sign or leading zeros.
@@ -134,7 +134,7 @@ std::optional<Decimal> Decimal::parse(std::string_view text, Inexact inexact) {
   const bool negative = strip_sign(text);
   std::optional<Decimal> number = parse_magnitude(text, inexact);
   if (number && negative) {
-    number->high |= kSignBit;
+    number->high |= kDecimalSignBit;
   }
   return number;
 }

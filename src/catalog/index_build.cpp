@@ -15,7 +15,7 @@ namespace {
 using storage::RecordId;
 using storage::Transaction;
 
-constexpr size_t kScanBatch = 64;
+constexpr size_t kRecordsPerRead = 64;
 constexpr uint64_t kRecordsPerThread = 4096;
 constexpr size_t kSummariesPerWrite = size_t{1} << 19;
 
@@ -71,7 +71,7 @@ class Build {
 
   void gather(const CollectionIndex& index, storage::RecordRange range, Share& share) const {
     storage::RecordCursor cursor(snapshot_, collection_->documents());
-    storage::Record records[kScanBatch];
+    storage::Record records[kRecordsPerRead];
     index::Keys keys;
     std::string id_bytes;
     while (!range.empty()) {
@@ -267,10 +267,12 @@ BuildOutcome create_indexes(Catalog& catalog, const Name& name,
     needs_build = !waiting && !missing.empty() &&
                   enter_indexes(catalog, transaction, *collection, missing, work, false);
   };
-  for (catalog.store().write(enter); waiting; catalog.store().write(enter)) {
+  catalog.store().write(enter);
+  while (waiting) {
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
     resources.interrupt.check();
     reclaim_abandoned_work(catalog);
+    catalog.store().write(enter);
   }
   if (needs_build) {
     Build(catalog, name, work, resources).run();

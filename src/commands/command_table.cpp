@@ -11,8 +11,8 @@
 #include "commands/handlers/status.h"
 #include "commands/handlers/transactions.h"
 #include "commands/handlers/tuning.h"
-#include "commands/handlers/validate.h"
 #include "commands/handlers/users.h"
+#include "commands/handlers/validate.h"
 #include "commands/handlers/writes.h"
 
 namespace sheaf::commands {
@@ -94,6 +94,7 @@ constexpr Command kCommands[] = {
     {"usersInfo", run_users_info, kRoot},
     {"rolesInfo", run_roles_info, kLogin},
 
+    {"fsync", run_fsync, kRoot, kAdminOnly},
     {"serverStatus", run_server_status, kRoot},
     {"top", run_top, kRoot, kAdminOnly},
     {"hostInfo", run_host_info, kRoot},

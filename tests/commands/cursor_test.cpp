@@ -14,27 +14,33 @@ struct Numbers : TestDatabase {
   }
 
   static std::string more(bson::View reply) {
-    return fmt::format("{{'getMore': {{'$numberLong': '{}'}}, 'collection': 'c'}}", at(reply, "cursor.id").as_integer());
+    return fmt::format("{{'getMore': {{'$numberLong': '{}'}}, 'collection': 'c'}}",
+                       at(reply, "cursor.id").as_integer());
   }
 };
 
 /// Takes minutes, unless it is stopped.
 constexpr std::string_view kEndless =
-    "'aggregate': 'c', 'cursor': {}, 'pipeline': [{'$set': {'a': {'$range': [0, 1000]}}}, {'$unwind': '$a'}, "
-    "{'$set': {'b': {'$range': [0, 1000]}}}, {'$unwind': '$b'}, {'$set': {'c': {'$range': [0, 1000]}}}, "
+    "'aggregate': 'c', 'cursor': {}, 'pipeline': [{'$set': {'a': {'$range': [0, 1000]}}}, "
+    "{'$unwind': '$a'}, "
+    "{'$set': {'b': {'$range': [0, 1000]}}}, {'$unwind': '$b'}, {'$set': {'c': {'$range': [0, "
+    "1000]}}}, "
     "{'$unwind': '$c'}, {'$sort': {'c': -1}}, {'$limit': 1}]";
 
 }  // namespace
 
-TEST_CASE_METHOD(Numbers, "an idle cursor goes on from its last key, and sees what has changed since") {
-  const bson::Document first = run("{'find': 'c', 'sort': {'n': 1}, 'projection': {'n': 0}, 'batchSize': 2}");
+TEST_CASE_METHOD(Numbers,
+                 "an idle cursor goes on from its last key, and sees what has changed since") {
+  const bson::Document first =
+      run("{'find': 'c', 'sort': {'n': 1}, 'projection': {'n': 0}, 'batchSize': 2}");
   run("{'delete': 'c', 'deletes': [{'q': {'n': {'$in': [1, 3]}}, 'limit': 0}]}");
   run("{'insert': 'c', 'documents': [{'_id': 9, 'n': 2.5}, {'_id': 8, 'n': -1}]}");
   CHECK(results(more(first)) == "[{'_id':2},{'_id':9},{'_id':4},{'_id':5}]");
   CHECK(code_of(more(first)) == 43);
 }
 
-TEST_CASE_METHOD(Numbers, "a cursor never reads the tables of what has taken the place of its own") {
+TEST_CASE_METHOD(Numbers,
+                 "a cursor never reads the tables of what has taken the place of its own") {
   const bson::Document first = run("{'find': 'c', 'sort': {'n': 1}, 'batchSize': 2}");
   run(GENERATE("{'drop': 'c'}", "{'dropIndexes': 'c', 'index': 'n'}"));
   run("{'createIndexes': 'c', 'indexes': [{'key': {'n': 1}, 'name': 'n'}]}");
@@ -57,13 +63,15 @@ TEST_CASE_METHOD(Numbers, "a cursor ends when it is killed or left idle") {
 TEST_CASE_METHOD(Numbers, "maxTimeMS and killOp stop a command and keep its connection") {
   CHECK(code_of(fmt::format("{{{}, 'maxTimeMS': 20}}", kEndless)) == 50);
 
-  auto outcome = std::async(std::launch::async, [&] { return code_of(fmt::format("{{{}}}", kEndless)); });
+  auto outcome =
+      std::async(std::launch::async, [&] { return code_of(fmt::format("{{{}}}", kEndless)); });
   TestClient other(engine());
   bson::Document listed;
   while (at(listed, "inprog.0").is_missing()) {
     listed = other.run("{'currentOp': 1, 'ns': 'test.c'}", "admin");
   }
-  other.run(fmt::format("{{'killOp': 1, 'op': {}}}", at(listed, "inprog.0.opid").as_integer()), "admin");
+  other.run(fmt::format("{{'killOp': 1, 'op': {}}}", at(listed, "inprog.0.opid").as_integer()),
+            "admin");
   CHECK(outcome.get() == 11601);
   CHECK(run("{'count': 'c'}")["n"].as_integer() == 6);
 }
@@ -78,8 +86,9 @@ TEST_CASE_METHOD(Numbers, "an option that is not built is refused") {
 
 TEST_CASE("looking at a store that does not exist creates nothing") {
   TestDatabase database;
-  for (const std::string_view command : {"{'find': 'c'}", "{'count': 'c'}", "{'listCollections': 1}", "{'dbStats': 1}",
-                                         "{'drop': 'c'}", "{'dropDatabase': 1}", "{'explain': {'find': 'c'}}"}) {
+  for (const std::string_view command :
+       {"{'find': 'c'}", "{'count': 'c'}", "{'listCollections': 1}", "{'dbStats': 1}",
+        "{'drop': 'c'}", "{'dropDatabase': 1}", "{'explain': {'find': 'c'}}"}) {
     database.run(command);
   }
   CHECK_FALSE(database.engine().state().store.exists());

@@ -8,17 +8,24 @@ namespace sheaf::test {
 
 TEST_CASE("an index that is built during writes has them all") {
   TestDatabase database;
-  database.fill("c", 20'000, [](int number) { return fmt::format("{{'_id': {0}, 'n': {0}, 's': 'w{0}'}}", number); });
+  database.fill("c", 20'000, [](int number) {
+    return fmt::format("{{'_id': {0}, 'n': {0}, 's': 'w{0}'}}", number);
+  });
   auto building = std::async(std::launch::async, [&] {
-    TestClient(database.engine()).run(
-        "{'createIndexes': 'c', 'indexes': [{'key': {'n': 1}, 'name': 'n', 'unique': true}, "
-        "{'key': {'s': 'text'}, 'name': 's'}, {'key': {'n': 'minmax'}, 'name': 'blocks'}]}");
+    TestClient(database.engine())
+        .run(
+            "{'createIndexes': 'c', 'indexes': [{'key': {'n': 1}, 'name': 'n', 'unique': true}, "
+            "{'key': {'s': 'text'}, 'name': 's'}, {'key': {'n': 'minmax'}, 'name': 'blocks'}]}");
   });
   Random random(1);
-  for (int step = 1; building.wait_for(std::chrono::seconds(0)) != std::future_status::ready; ++step) {
-    database.run(fmt::format("{{'update': 'c', 'updates': [{{'q': {{'_id': {}}}, 'u': {{'n': [{}], 's': 'new'}}, 'upsert': true}}]}}",
-                             random.below(30'000), -step));
-    database.run(fmt::format("{{'delete': 'c', 'deletes': [{{'q': {{'_id': {}}}, 'limit': 1}}]}}", random.below(20'000)));
+  for (int step = 1; building.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+       ++step) {
+    database.run(
+        fmt::format("{{'update': 'c', 'updates': [{{'q': {{'_id': {}}}, 'u': {{'n': [{}], 's': "
+                    "'new'}}, 'upsert': true}}]}}",
+                    random.below(30'000), -step));
+    database.run(fmt::format("{{'delete': 'c', 'deletes': [{{'q': {{'_id': {}}}, 'limit': 1}}]}}",
+                             random.below(20'000)));
   }
   building.get();
   CHECK(database.run("{'validate': 'c'}")["valid"].is_truthy());
@@ -28,7 +35,8 @@ TEST_CASE("an index that is built during writes has them all") {
 
 TEST_CASE("a build that fails leaves none of its indexes") {
   TestDatabase database;
-  database.fill("c", 100, [](int number) { return fmt::format("{{'a': {}, 'b': {}}}", number, number / 2); });
+  database.fill("c", 100,
+                [](int number) { return fmt::format("{{'a': {}, 'b': {}}}", number, number / 2); });
   const int64_t size = database.run("{'collStats': 'c'}")["totalSize"].as_integer();
   CHECK(database.code_of("{'createIndexes': 'c', 'indexes': [{'key': {'a': 1}, 'name': 'a'}, "
                          "{'key': {'b': 1}, 'name': 'b', 'unique': true}]}") == 11000);

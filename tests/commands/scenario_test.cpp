@@ -3,10 +3,11 @@
 //   name     what it covers
 //   docs     collection -> documents to insert first
 //   indexes  collection -> specifications to create next
-//   steps    each has `run`, a command; `expect`, its answer; and perhaps `db`, `ordered` and `pick`
+//   steps    each has `run`, a command; `expect`, its answer; and perhaps `db`, `ordered` and
+//   `pick`
 //
-// An answer is `{docs}`, `{error}`, or fields of the reply with `writeErrors` as [index, code] pairs.
-// A code of 0 stands for any refusal.
+// An answer is `{docs}`, `{error}`, or fields of the reply with `writeErrors` as [index, code]
+// pairs. A code of 0 stands for any refusal.
 
 #include <algorithm>
 #include <filesystem>
@@ -24,7 +25,8 @@ using bson::View;
 
 std::vector<std::string> read_scenarios() {
   std::vector<std::string> lines;
-  for (const auto& entry : std::filesystem::directory_iterator(SHEAF_SOURCE_DIRECTORY "/tests/cases")) {
+  for (const auto& entry :
+       std::filesystem::directory_iterator(SHEAF_SOURCE_DIRECTORY "/tests/cases")) {
     std::ifstream file(entry.path());
     for (std::string line; std::getline(file, line);) {
       lines.push_back(line);
@@ -75,14 +77,16 @@ bson::Document picked(View document, Value names) {
   return kept.finish();
 }
 
-/// The reply, with a cursor read to its end as `docs`. One document at a time, it is suspended after each.
+/// The reply, with a cursor read to its end as `docs`. One document at a time, it is suspended
+/// after each.
 bson::Document answer(TestDatabase& database, View step, bool one_at_a_time) {
   bson::Builder command;
   command.append_all(step["run"].as_view());
   if (one_at_a_time && command.view().front().name == "find") {
     command.append("batchSize", command.view().contains("singleBatch") ? Value() : 1);
   }
-  bson::Document reply = database.send(command.view(), step.contains("db") ? step["db"].as_string() : "cases");
+  bson::Document reply =
+      database.send(command.view(), step.contains("db") ? step["db"].as_string() : "cases");
   if (!reply.view().contains("cursor")) {
     return reply;
   }
@@ -117,7 +121,8 @@ void check_step(View step, View reply) {
   for (const auto& [name, value] : expected) {
     if (name == "writeErrors") {
       for (const auto& [position, pair] : value.as_view()) {
-        CHECK(refusals[position].as_view()["index"].as_integer() == pair.as_view().at(0).as_integer());
+        CHECK(refusals[position].as_view()["index"].as_integer() ==
+              pair.as_view().at(0).as_integer());
         check_refusal(pair.as_view().at(1), refusals[position].as_view()["code"]);
       }
     } else if (name == "docs" || name == "values") {
@@ -132,18 +137,22 @@ void check_step(View step, View reply) {
 void set_up(TestDatabase& database, View scenario) {
   database.run("{'dropDatabase': 1}", "cases");
   for (const auto& [collection, documents] : view_or_empty(scenario["docs"])) {
-    database.send(bson::document({{"insert", collection}, {"documents", documents}}).view(), "cases");
+    database.send(bson::document({{"insert", collection}, {"documents", documents}}).view(),
+                  "cases");
   }
   for (const auto& [collection, indexes] : view_or_empty(scenario["indexes"])) {
-    const bson::Document command = bson::document({{"createIndexes", collection}, {"indexes", indexes}});
+    const bson::Document command =
+        bson::document({{"createIndexes", collection}, {"indexes", indexes}});
     REQUIRE(database.send(command.view(), "cases")["ok"].is_truthy());
   }
 }
 
 void check_indexes(TestDatabase& database) {
-  const bson::Document listing = database.run("{'listCollections': 1, 'filter': {'type': 'collection'}}", "cases");
+  const bson::Document listing =
+      database.run("{'listCollections': 1, 'filter': {'type': 'collection'}}", "cases");
   for (const bson::Document& collection : database.drain(listing)) {
-    const bson::Document verdict = database.send(bson::document({{"validate", collection["name"]}}).view(), "cases");
+    const bson::Document verdict =
+        database.send(bson::document({{"validate", collection["name"]}}).view(), "cases");
     CAPTURE(show(verdict));
     CHECK(verdict["valid"].is_truthy());
   }
@@ -163,7 +172,8 @@ TEST_CASE("answers are mongod's, however a query is executed") {
     set_up(database, scenario);
     for (const bson::Field item : scenario["steps"].as_view()) {
       const View step = item.value.as_view();
-      const bson::Document reply = answer(database, step, mode == Mode::kBatchOfOne || mode == Mode::kManyThreads);
+      const bson::Document reply =
+          answer(database, step, mode == Mode::kBatchOfOne || mode == Mode::kManyThreads);
       CAPTURE(show(step["run"]), show(reply));
       check_step(step, reply);
     }

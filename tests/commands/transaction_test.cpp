@@ -7,7 +7,8 @@ namespace {
 
 std::string session_fields(char letter, int number) {
   return fmt::format(
-      "'lsid': {{'id': {{'$binary': {{'base64': '{}AAAAAAAAAAAAAAAAAAAAA==', 'subType': '04'}}}}}}, "
+      "'lsid': {{'id': {{'$binary': {{'base64': '{}AAAAAAAAAAAAAAAAAAAAA==', 'subType': "
+      "'04'}}}}}}, "
       "'txnNumber': {{'$numberLong': '{}'}}",
       letter, number);
 }
@@ -19,7 +20,8 @@ class InTransaction {
       : client_(client), fields_(session_fields(session, number) + ", 'autocommit': false") {}
 
   std::string operator()(std::string_view command) {
-    return fmt::format("{{{}, {}{}}}", command, fields_, std::exchange(started_, true) ? "" : ", 'startTransaction': true");
+    return fmt::format("{{{}, {}{}}}", command, fields_,
+                       std::exchange(started_, true) ? "" : ", 'startTransaction': true");
   }
   int code_of(std::string_view command) { return client_.code_of((*this)(command)); }
   std::string results(std::string_view command) { return client_.results((*this)(command)); }
@@ -38,19 +40,23 @@ struct Accounts : TestDatabase {
   }
 
   static std::string set(int id, int value) {
-    return fmt::format("'update': 'c', 'updates': [{{'q': {{'_id': {}}}, 'u': {{'$set': {{'n': {}}}}}}}]", id, value);
+    return fmt::format(
+        "'update': 'c', 'updates': [{{'q': {{'_id': {}}}, 'u': {{'$set': {{'n': {}}}}}}}]", id,
+        value);
   }
   std::string all() { return results("{'find': 'c', 'sort': {'_id': 1}}"); }
 };
 
 }  // namespace
 
-TEST_CASE_METHOD(Accounts, "a transaction sees its snapshot and its own writes, which others see at commit") {
+TEST_CASE_METHOD(Accounts,
+                 "a transaction sees its snapshot and its own writes, which others see at commit") {
   InTransaction transaction(*this, 'A');
   REQUIRE(transaction.code_of(set(1, 30)) == 0);
   REQUIRE(transaction.code_of("'insert': 'fresh', 'documents': [{'_id': 1}]") == 0);
   run("{" + set(2, 21) + "}");
-  CHECK(transaction.results("'find': 'c', 'sort': {'n': -1}") == "[{'_id':1,'n':30},{'_id':2,'n':20}]");
+  CHECK(transaction.results("'find': 'c', 'sort': {'n': -1}") ==
+        "[{'_id':1,'n':30},{'_id':2,'n':20}]");
   CHECK(all() == "[{'_id':1,'n':10},{'_id':2,'n':21}]");
   CHECK(results("{'find': 'fresh'}") == "[]");
 
@@ -60,7 +66,8 @@ TEST_CASE_METHOD(Accounts, "a transaction sees its snapshot and its own writes, 
   CHECK(results("{'find': 'fresh'}") == "[{'_id':1}]");
 }
 
-TEST_CASE_METHOD(Accounts, "of two transactions that change one document or take one key, the second fails") {
+TEST_CASE_METHOD(Accounts,
+                 "of two transactions that change one document or take one key, the second fails") {
   InTransaction first(*this, 'A');
   InTransaction second(*this, 'B');
   REQUIRE(first.code_of(set(1, 30)) == 0);
@@ -100,9 +107,11 @@ TEST_CASE_METHOD(Accounts, "a transaction that fails or is abandoned leaves noth
   CHECK(all() == "[{'_id':1,'n':10},{'_id':2,'n':20}]");
 }
 
-TEST_CASE_METHOD(Accounts, "a write that is sent again takes effect once, even by way of another engine") {
+TEST_CASE_METHOD(Accounts,
+                 "a write that is sent again takes effect once, even by way of another engine") {
   const std::string increment = fmt::format(
-      "{{'findAndModify': 'c', 'query': {{'_id': 1}}, 'update': {{'$inc': {{'n': 1}}}}, 'new': true, {}}}",
+      "{{'findAndModify': 'c', 'query': {{'_id': 1}}, 'update': {{'$inc': {{'n': 1}}}}, 'new': "
+      "true, {}}}",
       session_fields('A', 1));
   InTransaction transaction(*this, 'B');
   REQUIRE(transaction.code_of(set(2, 25)) == 0);
@@ -121,8 +130,10 @@ TEST_CASE_METHOD(Accounts, "a statement that fails changes nothing, and its neig
   CHECK(code_of(fmt::format("{{'update': 'c', 'updates': [{}]}}", clash)) == 11000);
   CHECK(all() == "[{'_id':1,'n':10},{'_id':2,'n':20}]");
 
-  const bson::Document reply = send(fmt::format(
-      "{{'update': 'c', 'ordered': false, 'updates': [{}, {{'q': {{'_id': 2}}, 'u': {{'n': 22}}}}]}}", clash));
+  const bson::Document reply =
+      send(fmt::format("{{'update': 'c', 'ordered': false, 'updates': [{}, {{'q': {{'_id': 2}}, "
+                       "'u': {{'n': 22}}}}]}}",
+                       clash));
   CHECK(show(at(reply, "writeErrors.0.keyValue")) == "{'n':5}");
   CHECK(reply["nModified"].as_integer() == 1);
   CHECK(all() == "[{'_id':1,'n':10},{'_id':2,'n':22}]");

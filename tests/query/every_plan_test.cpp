@@ -11,19 +11,49 @@ namespace sheaf::test {
 namespace {
 
 constexpr std::string_view kPaths[] = {"a", "b", "c", "d.x", "d.y", "d", "a.0", "s"};
-constexpr std::string_view kScalars[] = {
-    "0", "1", "2", "3", "1.0", "2.5", "{'$numberLong': '2'}", "{'$numberDecimal': '3'}",
-    "null", "true", "'a'", "'B'", "'abc de'", "''", "{'$date': {'$numberLong': '5'}}", "{'$numberDouble': 'NaN'}"};
-constexpr std::string_view kPhrases[] = {"red fox", "Red wolf", "grey fox den", "foxglove", "dens", "ox"};
-constexpr std::string_view kPatterns[] = {"^a", "^red", "fox", "\\\\bden\\\\b", "wolf|glove", "^Red w", "b"};
-constexpr std::string_view kIndexes[] = {
-    "{'a': 1}", "{'b': -1}", "{'c': 1}", "{'s': 1}", "{'d': 1}", "{'d.x': 1}",
-    "{'c': 1, 'a': -1}", "{'c': -1, 'b': 1, 's': 1}", "{'d.x': 1, 'd.y': 1}", "{'s': 1, 'c': 1}",
-    "{'b': 1}, 'sparse': true", "{'a': -1}, 'partialFilterExpression': {'c': {'$gte': 2}}",
-    "{'s': -1}, 'collation': {'locale': 'en', 'strength': 2}", "{'c': 'hashed'}",
-    "{'$**': 1}", "{'d.$**': 1}", "{'c': 1, 'd.$**': 1}", "{'s': 'ngram'}",
-    "{'c': 'minmax'}, 'granularity': 8", "{'a': 'set'}, 'granularity': 4", "{'b': 'bloom'}, 'granularity': 4",
-    "{'s': 'tokenbloom'}, 'granularity': 4", "{'s': 'ngrambloom'}, 'granularity': 4"};
+constexpr std::string_view kScalars[] = {"0",
+                                         "1",
+                                         "2",
+                                         "3",
+                                         "1.0",
+                                         "2.5",
+                                         "{'$numberLong': '2'}",
+                                         "{'$numberDecimal': '3'}",
+                                         "null",
+                                         "true",
+                                         "'a'",
+                                         "'B'",
+                                         "'abc de'",
+                                         "''",
+                                         "{'$date': {'$numberLong': '5'}}",
+                                         "{'$numberDouble': 'NaN'}"};
+constexpr std::string_view kPhrases[] = {"red fox",  "Red wolf", "grey fox den",
+                                         "foxglove", "dens",     "ox"};
+constexpr std::string_view kPatterns[] = {"^a",         "^red",   "fox", "\\\\bden\\\\b",
+                                          "wolf|glove", "^Red w", "b"};
+constexpr std::string_view kIndexes[] = {"{'a': 1}",
+                                         "{'b': -1}",
+                                         "{'c': 1}",
+                                         "{'s': 1}",
+                                         "{'d': 1}",
+                                         "{'d.x': 1}",
+                                         "{'c': 1, 'a': -1}",
+                                         "{'c': -1, 'b': 1, 's': 1}",
+                                         "{'d.x': 1, 'd.y': 1}",
+                                         "{'s': 1, 'c': 1}",
+                                         "{'b': 1}, 'sparse': true",
+                                         "{'a': -1}, 'partialFilterExpression': {'c': {'$gte': 2}}",
+                                         "{'s': -1}, 'collation': {'locale': 'en', 'strength': 2}",
+                                         "{'c': 'hashed'}",
+                                         "{'$**': 1}",
+                                         "{'d.$**': 1}",
+                                         "{'c': 1, 'd.$**': 1}",
+                                         "{'s': 'ngram'}",
+                                         "{'c': 'minmax'}, 'granularity': 8",
+                                         "{'a': 'set'}, 'granularity': 4",
+                                         "{'b': 'bloom'}, 'granularity': 4",
+                                         "{'s': 'tokenbloom'}, 'granularity': 4",
+                                         "{'s': 'ngrambloom'}, 'granularity': 4"};
 
 /// Draws documents and queries from so few values that they often meet.
 class Inventor {
@@ -44,15 +74,17 @@ class Inventor {
 
   /// `c` and `s` are never arrays, so that no compound index refuses a document.
   std::string document() {
-    std::string fields = fmt::format("'c': {}", random_.one_in(8) ? random_.pick(kScalars) : std::to_string(random_.below(6)));
+    std::string fields = fmt::format(
+        "'c': {}", random_.one_in(8) ? random_.pick(kScalars) : std::to_string(random_.below(6)));
     const auto maybe = [&](std::string_view name, const std::string& content) {
       fields += random_.one_in(5) ? "" : fmt::format(", '{}': {}", name, content);
     };
     maybe("a", value());
     maybe("b", value());
     maybe("s", fmt::format("'{}'", random_.pick(kPhrases)));
-    maybe("d", has_arrays_ && random_.one_in(3) ? fmt::format("[{}]", list(2, [&] { return subdocument(2); }))
-                                                : subdocument(2));
+    maybe("d", has_arrays_ && random_.one_in(3)
+                   ? fmt::format("[{}]", list(2, [&] { return subdocument(2); }))
+                   : subdocument(2));
     return "{" + fields + "}";
   }
 
@@ -63,24 +95,28 @@ class Inventor {
                          list(2 + random_.below(2), [&] { return filter(depth + 1); }));
     }
     if (random_.one_in(10)) {
-      return fmt::format("{{'d': {{'$elemMatch': {{'x': {}, 'y': {}}}}}}}", condition(), condition());
+      return fmt::format("{{'d': {{'$elemMatch': {{'x': {}, 'y': {}}}}}}}", condition(),
+                         condition());
     }
     if (random_.one_in(8)) {
-      return fmt::format("{{'s': {{'$regex': '{}', '$options': '{}'}}}}", random_.pick(kPatterns), random_.one_in(3) ? "i" : "");
+      return fmt::format("{{'s': {{'$regex': '{}', '$options': '{}'}}}}", random_.pick(kPatterns),
+                         random_.one_in(3) ? "i" : "");
     }
     return fmt::format("{{'{}': {}}}", random_.pick(kPaths), condition());
   }
 
   std::string order() {
-    constexpr std::string_view kOrders[] = {"{'a': 1}", "{'a': -1}", "{'b': 1}", "{'c': -1, 'a': 1}",
-                                            "{'c': 1}", "{'s': 1, 'c': 1}", "{'d.x': 1}", "{'_id': -1}"};
+    constexpr std::string_view kOrders[] = {"{'a': 1}",          "{'a': -1}",  "{'b': 1}",
+                                            "{'c': -1, 'a': 1}", "{'c': 1}",   "{'s': 1, 'c': 1}",
+                                            "{'d.x': 1}",        "{'_id': -1}"};
     return std::string(random_.pick(kOrders));
   }
 
  private:
   std::string subdocument(int depth) {
     std::string first = value(depth);
-    return random_.one_in(4) ? fmt::format("{{'x': {}}}", first) : fmt::format("{{'x': {}, 'y': {}}}", first, value(depth));
+    return random_.one_in(4) ? fmt::format("{{'x': {}}}", first)
+                             : fmt::format("{{'x': {}, 'y': {}}}", first, value(depth));
   }
 
   template <typename Make>
@@ -108,7 +144,9 @@ class Inventor {
         fmt::format("'$in': [{}]", values),
         fmt::format("'{}': [{}]", random_.one_in(2) ? "$nin" : "$all", values),
         fmt::format("'$exists': {}", random_.one_in(2)),
-        fmt::format("'$type': '{}'", random_.one_in(2) ? "number" : random_.one_in(2) ? "int" : "array"),
+        fmt::format("'$type': '{}'", random_.one_in(2)   ? "number"
+                                     : random_.one_in(2) ? "int"
+                                                         : "array"),
         fmt::format("'$not': {{{}}}", comparison()),
         fmt::format("'$elemMatch': {{'$gte': {}, '$lte': 2}}", random_.below(3)),
     };
@@ -120,12 +158,17 @@ class Inventor {
 };
 
 void write_at_random(TestDatabase& database, Inventor& invent) {
-  const std::string selection = fmt::format("{{'c': {}, 's': '{}'}}", invent.random().below(6), invent.random().pick(kPhrases));
+  const std::string selection = fmt::format("{{'c': {}, 's': '{}'}}", invent.random().below(6),
+                                            invent.random().pick(kPhrases));
   database.fill("c", 5, [&](int /*number*/) { return invent.document(); });
-  database.run(fmt::format("{{'update': 'c', 'updates': [{{'q': {}, 'u': {}}}]}}", invent.filter(), invent.document()));
-  database.run(fmt::format("{{'update': 'c', 'updates': [{{'q': {}, 'u': {{'$set': {{'a': {}}}, '$unset': {{'b': 1}}}}, 'multi': true}}]}}",
-                           selection, invent.value()));
-  database.run(fmt::format("{{'delete': 'c', 'deletes': [{{'q': {}, 'limit': 1}}]}}", invent.filter()));
+  database.run(fmt::format("{{'update': 'c', 'updates': [{{'q': {}, 'u': {}}}]}}", invent.filter(),
+                           invent.document()));
+  database.run(
+      fmt::format("{{'update': 'c', 'updates': [{{'q': {}, 'u': {{'$set': {{'a': {}}}, '$unset': "
+                  "{{'b': 1}}}}, 'multi': true}}]}}",
+                  selection, invent.value()));
+  database.run(
+      fmt::format("{{'delete': 'c', 'deletes': [{{'q': {}, 'limit': 1}}]}}", invent.filter()));
 }
 
 /// A pipeline, and what of its results every plan has to agree on.
@@ -138,7 +181,8 @@ struct Question {
 };
 
 Question invent_question(Inventor& invent) {
-  const std::string match = fmt::format("{{'$match': {}}}", invent.random().one_in(12) ? "{}" : invent.filter());
+  const std::string match =
+      fmt::format("{{'$match': {}}}", invent.random().one_in(12) ? "{}" : invent.filter());
   const std::string order = invent.order();
   const std::string path(invent.random().pick(std::span(kPaths).first(4)));
   const Question choices[] = {
@@ -148,7 +192,8 @@ Question invent_question(Inventor& invent) {
       {match + ", {'$count': 'n'}"},
       {match, path},
       {fmt::format("{}, {{'$sort': {}}}", match, order), "", true, order},
-      {fmt::format("{}, {{'$sort': {}}}, {{'$skip': 1}}, {{'$limit': 5}}", match, order), "", true, order},
+      {fmt::format("{}, {{'$sort': {}}}, {{'$skip': 1}}, {{'$limit': 5}}", match, order), "", true,
+       order},
   };
   return invent.random().pick(choices);
 }
@@ -164,16 +209,19 @@ class Examiner {
     query::Execution execution(engine_.catalog, snapshot, interrupt_);
     execution.tuning = engine_.tuning;
     Arena arena;
-    const bson::Document text = parse_json("{'stages': [" + question.stages + "], 'scan': {'$natural': 1}}");
+    const bson::Document text =
+        parse_json("{'stages': [" + question.stages + "], 'scan': {'$natural': 1}}");
     query::Query query(execution, {"test", "c"}, arena, collation);
     query.add_stages(text["stages"].as_view());
     if (!question.distinct_path.empty()) {
-      query.stages.push_back(std::make_shared<query::DistinctStage>(question.distinct_path, query.parsing.scope.collator));
+      query.stages.push_back(std::make_shared<query::DistinctStage>(question.distinct_path,
+                                                                    query.parsing.scope.collator));
     }
     query::Choice choice = query::choose_plan(query, query::Detail::kRivals);
     choice.rejected.push_back(choice.plan);
     query.hints.index = text["scan"];
-    const std::vector<std::string> expected = answer(query, query::choose_plan(query).plan, question);
+    const std::vector<std::string> expected =
+        answer(query, query::choose_plan(query).plan, question);
     for (const query::Plan& plan : choice.rejected) {
       bson::Builder source;
       plan.front().stage->describe(source);
@@ -184,9 +232,11 @@ class Examiner {
   }
 
  private:
-  static std::vector<std::string> answer(const query::Query& query, const query::Plan& plan, const Question& question) {
+  static std::vector<std::string> answer(const query::Query& query, const query::Plan& plan,
+                                         const Question& question) {
     const bson::Document sort = parse_json(question.is_ordered ? question.keyed_by : "{}");
-    const expr::SortOrder order = question.is_ordered ? expr::SortOrder(sort, query.parsing.scope) : expr::SortOrder();
+    const expr::SortOrder order =
+        question.is_ordered ? expr::SortOrder(sort, query.parsing.scope) : expr::SortOrder();
     query::Evaluator evaluator(*query.parsing.execution);
     std::vector<std::string> rows;
     query::open_plan(plan, *query.parsing.execution)->for_each_row([&](const query::Row& row) {
@@ -221,10 +271,13 @@ TEST_CASE("after random writes, every candidate plan returns what the scan retur
     Inventor invent(seed);
     TestDatabase database(kModes[seed % std::size(kModes)]);
     // Only a large collection gets intersections and fetches in record order.
-    database.fill("c", seed % 4 == 0 ? 4000 : 60, [&](int /*number*/) { return invent.document(); });
+    database.fill("c", seed % 4 == 0 ? 4000 : 60,
+                  [&](int /*number*/) { return invent.document(); });
     for (size_t position = 0; position < std::size(kIndexes); ++position) {
       if (!invent.random().one_in(3)) {
-        database.run(fmt::format("{{'createIndexes': 'c', 'indexes': [{{'name': 'i{}', 'key': {}}}]}}", position, kIndexes[position]));
+        database.run(
+            fmt::format("{{'createIndexes': 'c', 'indexes': [{{'name': 'i{}', 'key': {}}}]}}",
+                        position, kIndexes[position]));
       }
     }
     for (int round = 0; round < 5; ++round) {

@@ -14,14 +14,17 @@ constexpr int kDocuments = 20'000;
 struct Skewed : TestDatabase {
   explicit Skewed(Mode mode = Mode::kDefault) : TestDatabase(mode) {
     fill("c", kDocuments, [](int number) {
-      return fmt::format("{{'_id': {}, 'year': {}, 'kind': {}, 'x': {}, 'y': {}, 'name': 'n{}', 'place': {{'state': {}}}}}",
-                         number, 1900 + number / 200, number % 10 == 0 ? number % 997 : 0, number % 23, number % 19,
-                         number * 7919 % kDocuments, number % 50);
+      return fmt::format(
+          "{{'_id': {}, 'year': {}, 'kind': {}, 'x': {}, 'y': {}, 'name': 'n{}', 'place': "
+          "{{'state': {}}}}}",
+          number, 1900 + number / 200, number % 10 == 0 ? number % 997 : 0, number % 23,
+          number % 19, number * 7919 % kDocuments, number % 50);
     });
   }
 
   void index(std::string_view key, std::string_view more = "") {
-    run(fmt::format("{{'createIndexes': 'c', 'indexes': [{{'key': {}, 'name': 'i{}'{}}}]}}", key, ++indexes, more));
+    run(fmt::format("{{'createIndexes': 'c', 'indexes': [{{'key': {}, 'name': 'i{}'{}}}]}}", key,
+                    ++indexes, more));
   }
 
   bson::Document explain(std::string_view command, std::string_view verbosity = "executionStats") {
@@ -29,8 +32,12 @@ struct Skewed : TestDatabase {
   }
 
   /// The winning plan, from the top: "FETCH IXSCAN i1".
-  std::string plan(std::string_view command) { return outline(at(explain(command), "queryPlanner.winningPlan").as_view()); }
-  std::string find(std::string_view rest) { return plan(fmt::format("'find': 'c', 'filter': {}", rest)); }
+  std::string plan(std::string_view command) {
+    return outline(at(explain(command), "queryPlanner.winningPlan").as_view());
+  }
+  std::string find(std::string_view rest) {
+    return plan(fmt::format("'find': 'c', 'filter': {}", rest));
+  }
 
   std::string reason(std::string_view filter, std::string_view name) {
     const bson::Document reply = explain(fmt::format("'find': 'c', 'filter': {}", filter));
@@ -52,7 +59,8 @@ struct Skewed : TestDatabase {
         text += " (" + outline(branch.value.as_view()) + ")";
       }
     }
-    return stage.contains("indexName") ? text + " " + std::string(stage["indexName"].as_string()) : text;
+    return stage.contains("indexName") ? text + " " + std::string(stage["indexName"].as_string())
+                                       : text;
   }
 
   int indexes = 0;
@@ -70,7 +78,8 @@ TEST_CASE_METHOD(Skewed, "each value gets the plan that suits its own selectivit
   CHECK(find("{'kind': 0}") == "COLLSCAN");
   CHECK_THAT(reason("{'kind': 0}", "i1"), StartsWith("selects 90% of the documents"));
 
-  run("{'update': 'c', 'updates': [{'q': {'kind': 0}, 'u': {'$set': {'kind': 10}}, 'multi': true}]}");
+  run("{'update': 'c', 'updates': [{'q': {'kind': 0}, 'u': {'$set': {'kind': 10}}, 'multi': "
+      "true}]}");
   CHECK(find("{'kind': 10}") == "COLLSCAN");
   CHECK(find("{'kind': 0}") == "FETCH IXSCAN i1");
 }
@@ -82,8 +91,10 @@ TEST_CASE_METHOD(Skewed, "a sort with a limit weighs the sort's index against th
   CHECK(find("{'kind': 0}, 'sort': {'name': 1}, 'limit': 10") == "LIMIT FETCH IXSCAN i2");
   CHECK(find("{'kind': 10}, 'sort': {'name': 1}, 'limit': 10") == "SORT FETCH IXSCAN i3");
   // The matches lie at the far end of the order, where a walk of `_id` would come last.
-  CHECK(find("{'year': {'$gte': 1994}}, 'sort': {'_id': 1}, 'limit': 10") == "SORT FETCH IXSCAN i1");
-  CHECK(find("{'year': {'$gte': 1994}}, 'sort': {'_id': -1}, 'limit': 10") == "LIMIT FETCH IXSCAN _id_");
+  CHECK(find("{'year': {'$gte': 1994}}, 'sort': {'_id': 1}, 'limit': 10") ==
+        "SORT FETCH IXSCAN i1");
+  CHECK(find("{'year': {'$gte': 1994}}, 'sort': {'_id': -1}, 'limit': 10") ==
+        "LIMIT FETCH IXSCAN _id_");
 }
 
 TEST_CASE_METHOD(Skewed, "indexes combine, cover and count") {
@@ -91,9 +102,11 @@ TEST_CASE_METHOD(Skewed, "indexes combine, cover and count") {
   index("{'y': 1}");
   index("{'year': 1, 'name': 1}");
   CHECK_THAT(find("{'x': 1, 'y': 2}"), StartsWith("FETCH AND_HASH (IXSCAN"));
-  CHECK(find("{'$or': [{'x': 1, 'kind': 7}, {'_id': 5}]}") == "FETCH OR (FETCH IXSCAN i1) (IXSCAN _id_)");
+  CHECK(find("{'$or': [{'x': 1, 'kind': 7}, {'_id': 5}]}") ==
+        "FETCH OR (FETCH IXSCAN i1) (IXSCAN _id_)");
   CHECK(find("{'$or': [{'x': 1}, {'kind': 5}]}") == "COLLSCAN");
-  CHECK(find("{'year': 1950}, 'projection': {'_id': 0, 'name': 1}") == "PROJECTION_COVERED IXSCAN i3");
+  CHECK(find("{'year': 1950}, 'projection': {'_id': 0, 'name': 1}") ==
+        "PROJECTION_COVERED IXSCAN i3");
   CHECK(plan("'distinct': 'c', 'key': 'year'") == "DISTINCT DISTINCT_SCAN i3");
 
   const bson::Document counted = explain("'count': 'c', 'query': {'x': {'$lt': 20}}");
@@ -111,12 +124,14 @@ TEST_CASE_METHOD(Skewed, "every index that is passed over has its reason") {
   CHECK(reason("{'x': 1}", "i3") == "it is hidden");
   CHECK(reason("{'y': 1}", "i4") == "it is partial, and the query does not imply its filter");
   CHECK(reason("{'y': 1, 'kind': 3}", "i4") == "used");
-  CHECK(reason("{'_id': 1, 'year': 1900}", "i1") == "the unique index _id_ finds at most one document");
+  CHECK(reason("{'_id': 1, 'year': 1900}", "i1") ==
+        "the unique index _id_ finds at most one document");
 }
 
 TEST_CASE_METHOD(Skewed, "explain counts the run, and runs the rivals only on request") {
   index("{'year': 1}");
-  const bson::Document all = explain("'find': 'c', 'filter': {'year': 1950, 'x': 3}", "allPlansExecution");
+  const bson::Document all =
+      explain("'find': 'c', 'filter': {'year': 1950, 'x': 3}", "allPlansExecution");
   CHECK(figure(all, "nReturned") == 9);
   CHECK(figure(all, "totalDocsExamined") == 200);
   CHECK(figure(all, "executionStages.inputStage.keysExamined") == 200);
@@ -124,19 +139,23 @@ TEST_CASE_METHOD(Skewed, "explain counts the run, and runs the rivals only on re
   CHECK(figure(all, "allPlansExecution.1.nReturned") == 9);
   CHECK(at(all, "queryPlanner.winningPlan.costEstimate").to_double() <
         at(all, "queryPlanner.rejectedPlans.0.costEstimate").to_double());
-  CHECK(show(at(all, "queryPlanner.winningPlan.inputStage.indexBounds")) == "{'year':['[1950, 1950]']}");
+  CHECK(show(at(all, "queryPlanner.winningPlan.inputStage.indexBounds")) ==
+        "{'year':['[1950, 1950]']}");
 
   CHECK(figure(explain("'find': 'c', 'filter': {'x': 3}, 'limit': 2"), "totalDocsExamined") == 27);
   CHECK_FALSE(explain("'find': 'c'", "queryPlanner").view().contains("executionStats"));
 }
 
 TEST_CASE_METHOD(Skewed, "an explained write says what it would do, and does not") {
-  const bson::Document update =
-      explain("'update': 'c', 'updates': [{'q': {'year': 1900}, 'u': {'$set': {'kind': 0}}, 'multi': true}]");
+  const bson::Document update = explain(
+      "'update': 'c', 'updates': [{'q': {'year': 1900}, 'u': {'$set': {'kind': 0}}, 'multi': "
+      "true}]");
   CHECK(figure(update, "executionStages.nMatched") == 200);
   CHECK(figure(update, "executionStages.nWouldModify") == 19);
-  CHECK(figure(explain("'delete': 'c', 'deletes': [{'q': {}, 'limit': 0}]"), "executionStages.nWouldDelete") == kDocuments);
-  CHECK(plan("'findAndModify': 'c', 'query': {'_id': 1}, 'remove': true") == "DELETE LIMIT FETCH IXSCAN _id_");
+  CHECK(figure(explain("'delete': 'c', 'deletes': [{'q': {}, 'limit': 0}]"),
+               "executionStages.nWouldDelete") == kDocuments);
+  CHECK(plan("'findAndModify': 'c', 'query': {'_id': 1}, 'remove': true") ==
+        "DELETE LIMIT FETCH IXSCAN _id_");
   CHECK(run("{'count': 'c', 'query': {'year': 1900, 'kind': {'$gt': 0}}}")["n"].as_integer() == 19);
 }
 
@@ -145,24 +164,28 @@ TEST_CASE_METHOD(Skewed, "rewrites bring filters and limits to the source") {
   const bson::Document reply = explain(
       "'aggregate': 'c', 'cursor': {}, 'pipeline': [{'$set': {'z': 1}}, {'$sort': {'name': 1}}, "
       "{'$match': {'year': 1950}}, {'$match': {'z': 1}}]");
-  CHECK(outline(at(reply, "stages.0.$cursor.queryPlanner.winningPlan").as_view()) == "FETCH IXSCAN i1");
+  CHECK(outline(at(reply, "stages.0.$cursor.queryPlanner.winningPlan").as_view()) ==
+        "FETCH IXSCAN i1");
   CHECK(show(at(reply, "stages.2.$match")) == "{'z':{'$eq':1}}");
-  CHECK(plan("'aggregate': 'c', 'cursor': {}, 'pipeline': [{'$sort': {'x': 1}}, {'$project': {'x': 1}}, {'$limit': 3}]") ==
-        "PROJECTION_SIMPLE SORT COLLSCAN");
+  CHECK(plan("'aggregate': 'c', 'cursor': {}, 'pipeline': [{'$sort': {'x': 1}}, {'$project': {'x': "
+             "1}}, {'$limit': 3}]") == "PROJECTION_SIMPLE SORT COLLSCAN");
 }
 
 TEST_CASE("a sort or a group that passes its budget spills, unless that is forbidden") {
   TestDatabase database(Mode::kSpilling);
   database.fill("c", 200, [](int number) { return fmt::format("{{'n': {}}}", number); });
   const std::string_view stage = GENERATE("{'$sort': {'n': -1}}", "{'$group': {'_id': '$n'}}");
-  const std::string command = fmt::format("'aggregate': 'c', 'cursor': {{}}, 'pipeline': [{}]", stage);
-  CHECK(show(database.run("{'explain': {" + command + "}}")).find("'usedDisk':true") != std::string::npos);
+  const std::string command =
+      fmt::format("'aggregate': 'c', 'cursor': {{}}, 'pipeline': [{}]", stage);
+  CHECK(show(database.run("{'explain': {" + command + "}}")).find("'usedDisk':true") !=
+        std::string::npos);
   CHECK(database.code_of("{" + command + ", 'allowDiskUse': false}") == 292);
 }
 
 TEST_CASE_METHOD(Skewed, "notablescan refuses a filter without an index, and names one") {
   run("{'setParameter': 1, 'notablescan': true}", "admin");
-  const bson::Document refusal = send("{'find': 'c', 'filter': {'year': {'$gt': 1990}, 'x': 1}, 'sort': {'name': -1}}");
+  const bson::Document refusal =
+      send("{'find': 'c', 'filter': {'year': {'$gt': 1990}, 'x': 1}, 'sort': {'name': -1}}");
   CHECK(refusal["code"].as_integer() == 291);
   CHECK(refusal["errmsg"].as_string().ends_with("createIndex({ x: 1, name: -1, year: 1 }) would"));
   CHECK(code_of("{'find': 'c'}") == 0);

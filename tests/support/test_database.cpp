@@ -58,7 +58,8 @@ Value at(bson::View document, std::string_view path) {
   if (dot == std::string_view::npos) {
     return value;
   }
-  return value.is_document() || value.is_array() ? at(value.as_view(), path.substr(dot + 1)) : Value();
+  return value.is_document() || value.is_array() ? at(value.as_view(), path.substr(dot + 1))
+                                                 : Value();
 }
 
 bson::Document TestClient::send(bson::View command, std::string_view database) {
@@ -76,7 +77,8 @@ bson::Document TestClient::run(std::string_view command, std::string_view databa
 }
 
 int TestClient::code_of(std::string_view command, std::string_view database) {
-  return static_cast<int>(failure_in(send(command, database))["code"].to_exact_integer().value_or(0));
+  return static_cast<int>(
+      failure_in(send(command, database))["code"].to_exact_integer().value_or(0));
 }
 
 std::vector<bson::Document> TestClient::drain(bson::View reply, int batch_size) {
@@ -84,14 +86,18 @@ std::vector<bson::Document> TestClient::drain(bson::View reply, int batch_size) 
   for (bson::Document last(reply);;) {
     throw_any_failure(last);
     const bson::View cursor = last["cursor"].as_view();
-    for (const bson::Field item : cursor[cursor.contains("firstBatch") ? "firstBatch" : "nextBatch"].as_view()) {
+    for (const bson::Field item :
+         cursor[cursor.contains("firstBatch") ? "firstBatch" : "nextBatch"].as_view()) {
       documents.emplace_back(item.value.as_view());
     }
     if (cursor["id"].as_integer() == 0) {
       return documents;
     }
     const catalog::Name name = catalog::Name::parse(cursor["ns"].as_string());
-    last = send(bson::document({{"getMore", cursor["id"]}, {"collection", name.collection()}, {"batchSize", batch_size}}).view(),
+    last = send(bson::document({{"getMore", cursor["id"]},
+                                {"collection", name.collection()},
+                                {"batchSize", batch_size}})
+                    .view(),
                 name.database());
   }
 }
@@ -105,7 +111,8 @@ TestEngine::TestEngine(Mode mode) : engine_({.path = path(), .ephemeral = true})
   engine_.state().tuning = tuning_for(mode);
 }
 
-void TestDatabase::fill(std::string_view collection, int count, FunctionRef<std::string(int)> make) {
+void TestDatabase::fill(std::string_view collection, int count,
+                        FunctionRef<std::string(int)> make) {
   std::string documents;
   for (int number = 0; number < count; ++number) {
     documents.append(number == 0 ? "" : ",").append(make(number));

@@ -17,7 +17,8 @@ constexpr size_t kMostShapes = 50;
 
 /// The `find` that selects the same documents as a write's statement.
 bson::Document as_find(const catalog::Name& name, bson::View statement) {
-  const bool selects_all = statement["multi"].is_truthy() || statement["limit"].to_exact_integer() == 0;
+  const bool selects_all =
+      statement["multi"].is_truthy() || statement["limit"].to_exact_integer() == 0;
   return bson::document({{"find", name.collection()},
                          {"filter", statement[statement.contains("q") ? "q" : "query"]},
                          {"sort", statement["sort"]},
@@ -28,7 +29,8 @@ bson::Document as_find(const catalog::Name& name, bson::View statement) {
 query::Query parse_command(const Operation& operation, bson::View command, Statement& statement) {
   const QueryParser parse = find_query_parser(command.front().name);
   if (parse == nullptr || !command.front().value.is_identical_to(operation.name().collection())) {
-    fail(Code::kBadValue, "the query is a find, aggregate, count or distinct on the same collection");
+    fail(Code::kBadValue,
+         "the query is a find, aggregate, count or distinct on the same collection");
   }
   Operation parsed = operation;
   parsed.request = {operation.request.database, command};
@@ -45,8 +47,10 @@ std::vector<query::Frequent> recorded_queries(const Operation& operation, Statem
       continue;
     }
     try {
-      const bson::Document read = find_query_parser(command) != nullptr ? shape.example : as_find(name, shape.example);
-      workload.push_back({parse_command(operation, read, statement), static_cast<double>(shape.count)});
+      const bson::Document read =
+          find_query_parser(command) != nullptr ? shape.example : as_find(name, shape.example);
+      workload.push_back(
+          {parse_command(operation, read, statement), static_cast<double>(shape.count)});
     } catch (const Error&) {
       // It reaches something that is gone by now, or that this user may not read.
       operation.interrupt.check();
@@ -59,10 +63,13 @@ double to_tenths(double number) {
   return std::round(number * 10) / 10;
 }
 
-void append_suggestion(const query::Suggestion& suggestion, const catalog::Name& name, bson::Builder& entry) {
+void append_suggestion(const query::Suggestion& suggestion, const catalog::Name& name,
+                       bson::Builder& entry) {
   const bool has_options = !suggestion.collation.view().empty();
   const bson::Document options = bson::document({{"collation", suggestion.collation}});
-  const auto for_each_run = [&](double total) { return Value::integer(std::llround(total / suggestion.runs)); };
+  const auto for_each_run = [&](double total) {
+    return Value::integer(std::llround(total / suggestion.runs));
+  };
   entry.append("key", suggestion.key)
       .append("options", has_options ? Value(options) : Value())
       .append("queries", Value::integer(std::llround(suggestion.runs)))
@@ -74,8 +81,9 @@ void append_suggestion(const query::Suggestion& suggestion, const catalog::Name&
       .append("sizeBytes", Value::integer(std::llround(suggestion.bytes)))
       .append("keysPerWrite", to_tenths(suggestion.keys_per_document))
       .append("createIndex",
-              fmt::format("db.getCollection({}).createIndex({}{})", bson::to_json(name.collection()),
-                          bson::to_json(suggestion.key), has_options ? ", " + bson::to_json(options) : ""));
+              fmt::format("db.getCollection({}).createIndex({}{})",
+                          bson::to_json(name.collection()), bson::to_json(suggestion.key),
+                          has_options ? ", " + bson::to_json(options) : ""));
 }
 
 }  // namespace
@@ -88,7 +96,8 @@ void run_suggest_indexes(Operation& operation) {
     query::Execution& execution = statement.execution;
     execution.is_dry_run = true;
     execution.refuses_table_scans = false;
-    const catalog::CollectionPointer stored = query::Query(execution, operation.name(), statement.arena).collection;
+    const catalog::CollectionPointer stored =
+        query::Query(execution, operation.name(), statement.arena).collection;
     const std::vector<query::Frequent> workload =
         command ? std::vector<query::Frequent>{{parse_command(operation, *command, statement)}}
                 : recorded_queries(operation, statement);
@@ -99,7 +108,8 @@ void run_suggest_indexes(Operation& operation) {
     }
     reply.close().open_array("warnings");
     if (stored && !command) {
-      for (const query::UnusedIndex& index : query::review_indexes(execution, *stored, !workload.empty())) {
+      for (const query::UnusedIndex& index :
+           query::review_indexes(execution, *stored, !workload.empty())) {
         reply.push_document().append("name", index.name).append("reason", index.reason).close();
       }
     }

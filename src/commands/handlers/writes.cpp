@@ -273,6 +273,14 @@ void run_find_and_modify(Operation& operation) {
   });
 }
 
+void run_fsync(Operation& operation) {
+  if (operation.allow({"lock", "async"}).flag("lock")) {
+    fail(Code::kCommandNotSupported,
+         "writes need not be locked out for a backup: run `sheaf backup`");
+  }
+  operation.reply.append("numFiles", 1);
+}
+
 void run_bulk_write(Operation& operation) {
   const bson::Options options =
       operation.allow({"ops", "nsInfo", "ordered", "errorsOnly", "cursor", "let",

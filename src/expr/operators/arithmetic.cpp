@@ -129,7 +129,7 @@ Value random(const Call& /*call*/) {
 }
 
 using enum Arguments;
-constexpr std::array kOperators{
+constexpr std::array kArithmeticOperators{
     Operator{"$add", Signature::at_least(0), kEvaluated, sum},
     Operator{"$subtract", Signature::exactly(2), kNullGivesNull, difference},
     Operator{"$multiply", Signature::at_least(0), kEvaluated, product},
@@ -146,12 +146,12 @@ constexpr std::array kOperators{
     Operator{"$bitNot", Signature::exactly(1), kNullGivesNull, complement},
     Operator{"$rand", Signature::exactly(0), kVolatile, random},
 };
-static_assert(names_are_unique(kOperators));
+static_assert(names_are_unique(kArithmeticOperators));
 
 }  // namespace
 
 std::span<const Operator> arithmetic_operators() {
-  return kOperators;
+  return kArithmeticOperators;
 }
 
 }  // namespace sheaf::expr

@@ -188,7 +188,7 @@ using enum Arguments;
 constexpr Signature kCounted = Signature::named("input n");
 constexpr Signature kSorted = Signature::named("input sortBy");
 constexpr Signature kSortedAndCounted = Signature::named("input sortBy n");
-constexpr std::array kOperators{
+constexpr std::array kArrayOperators{
     Operator{"$size", Signature::exactly(1), kEvaluated, size},
     Operator{"$isArray", Signature::exactly(1), kEvaluated, is_array},
     Operator{"$arrayElemAt", Signature::exactly(2), kNullGivesNull, element},
@@ -211,12 +211,12 @@ constexpr std::array kOperators{
     Operator{"$minN", kCounted, kEvaluated, extreme_items<1>},
     Operator{"$maxN", kCounted, kEvaluated, extreme_items<-1>},
 };
-static_assert(names_are_unique(kOperators));
+static_assert(names_are_unique(kArrayOperators));
 
 }  // namespace
 
 std::span<const Operator> array_operators() {
-  return kOperators;
+  return kArrayOperators;
 }
 
 }  // namespace sheaf::expr

@@ -113,7 +113,7 @@ Value new_uuid(const Call& call) {
 
 using enum Arguments;
 constexpr Signature kOne = Signature::exactly(1);
-constexpr std::array kOperators{
+constexpr std::array kConversionOperators{
     Operator{"$convert", Signature::named("input to onError? onNull? format? byteOrder? base?"),
              kOnDemand, convert_as_asked},
     Operator{"$toArray", kOne, kNullGivesNull, convert_to<Type::kArray>},
@@ -133,12 +133,12 @@ constexpr std::array kOperators{
     Operator{"$createObjectId", Signature::exactly(0), kVolatile, new_object_id},
     Operator{"$createUUID", Signature::exactly(0), kVolatile, new_uuid},
 };
-static_assert(names_are_unique(kOperators));
+static_assert(names_are_unique(kConversionOperators));
 
 }  // namespace
 
 std::span<const Operator> conversion_operators() {
-  return kOperators;
+  return kConversionOperators;
 }
 
 }  // namespace sheaf::expr

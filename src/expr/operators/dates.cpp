@@ -184,7 +184,7 @@ Value with_unit(const Call& call, size_t unit_index, Calculate calculate) {
              : calculate(unit, parse_day_of_week(call.string(kStartOfWeek, 5439015)));
 }
 
-Value difference(const Call& call) {
+Value date_difference(const Call& call) {
   return with_unit(call, 2, [&](TimeUnit unit, int start_of_week) {
     return Value(date_difference(date_argument(call, 0), date_argument(call, 1), unit,
                                  zone_argument(call, 3), start_of_week));
@@ -213,7 +213,7 @@ using enum Arguments;
 using absl::CivilSecond;
 constexpr Signature kDate = Signature::named_or_listed("date timezone?", 1);
 constexpr Signature kShift = Signature::named("startDate unit amount timezone?");
-constexpr std::array kOperators{
+constexpr std::array kDateOperators{
     Operator{"$year", kDate, kNullGivesNull, year},
     Operator{"$month", kDate, kNullGivesNull, civil_part<&CivilSecond::month>},
     Operator{"$dayOfMonth", kDate, kNullGivesNull, civil_part<&CivilSecond::day>},
@@ -237,19 +237,19 @@ constexpr std::array kOperators{
     Operator{"$dateAdd", kShift, kNullGivesNull, shift<1>},
     Operator{"$dateSubtract", kShift, kNullGivesNull, shift<-1>},
     Operator{"$dateDiff", Signature::named("startDate endDate unit timezone? startOfWeek?"),
-             kEvaluated, difference},
+             kEvaluated, date_difference},
     Operator{"$dateTrunc", Signature::named("date unit binSize? timezone? startOfWeek?"),
              kEvaluated, truncate},
     Operator{"$currentDate", Signature::exactly(0), kVolatile, current_date},
     Operator{"$tsSecond", Signature::exactly(1), kNullGivesNull, timestamp_half<32>},
     Operator{"$tsIncrement", Signature::exactly(1), kNullGivesNull, timestamp_half<0>},
 };
-static_assert(names_are_unique(kOperators));
+static_assert(names_are_unique(kDateOperators));
 
 }  // namespace
 
 std::span<const Operator> date_operators() {
-  return kOperators;
+  return kDateOperators;
 }
 
 }  // namespace sheaf::expr

@@ -49,7 +49,7 @@ Value first_not_null(const Call& call) {
 }
 
 using enum Arguments;
-constexpr std::array kOperators{
+constexpr std::array kLogicOperators{
     Operator{"$eq", Signature::exactly(2), kEvaluated, relation<std::equal_to<>>},
     Operator{"$ne", Signature::exactly(2), kEvaluated, relation<std::not_equal_to<>>},
     Operator{"$lt", Signature::exactly(2), kEvaluated, relation<std::less<>>},
@@ -63,12 +63,12 @@ constexpr std::array kOperators{
     Operator{"$cond", Signature::named_or_listed("if then else", 3), kOnDemand, choose},
     Operator{"$ifNull", Signature::at_least(2), kOnDemand, first_not_null},
 };
-static_assert(names_are_unique(kOperators));
+static_assert(names_are_unique(kLogicOperators));
 
 }  // namespace
 
 std::span<const Operator> logic_operators() {
-  return kOperators;
+  return kLogicOperators;
 }
 
 }  // namespace sheaf::expr

@@ -74,7 +74,7 @@ Value document_size(const Call& call) {
 }
 
 using enum Arguments;
-constexpr std::array kOperators{
+constexpr std::array kObjectOperators{
     Operator{"$objectToArray", Signature::exactly(1), kNullGivesNull, to_pairs},
     Operator{"$arrayToObject", Signature::exactly(1), kNullGivesNull, from_pairs},
     Operator{"$getField", Signature::named_or_listed("field input", 1), kEvaluated, get_field},
@@ -84,12 +84,12 @@ constexpr std::array kOperators{
              check_constant_name},
     Operator{"$bsonSize", Signature::exactly(1), kNullGivesNull, document_size},
 };
-static_assert(names_are_unique(kOperators));
+static_assert(names_are_unique(kObjectOperators));
 
 }  // namespace
 
 std::span<const Operator> object_operators() {
-  return kOperators;
+  return kObjectOperators;
 }
 
 }  // namespace sheaf::expr

@@ -182,7 +182,7 @@ constexpr Operator search_operator(std::string_view name, Signature signature,
 
 using enum Arguments;
 constexpr Signature kReplacement = Signature::named("input find replacement");
-constexpr std::array kOperators{
+constexpr std::array kPatternOperators{
     regex_operator<matches>("$regexMatch"),
     regex_operator<find<false>>("$regexFind"),
     regex_operator<find<true>>("$regexFindAll"),
@@ -190,12 +190,12 @@ constexpr std::array kOperators{
     search_operator<replace<true>>("$replaceAll", kReplacement, kEvaluated),
     search_operator<split>("$split", Signature::exactly(2), kNullGivesNull),
 };
-static_assert(names_are_unique(kOperators));
+static_assert(names_are_unique(kPatternOperators));
 
 }  // namespace
 
 std::span<const Operator> pattern_operators() {
-  return kOperators;
+  return kPatternOperators;
 }
 
 }  // namespace sheaf::expr

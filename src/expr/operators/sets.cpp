@@ -79,7 +79,7 @@ Value any_true(const Call& call) {
 }
 
 using enum Arguments;
-constexpr std::array kOperators{
+constexpr std::array kSetOperators{
     Operator{"$setUnion", Signature::at_least(0), kEvaluated, combine<true>},
     Operator{"$setIntersection", Signature::at_least(0), kEvaluated, combine<false>},
     Operator{"$setDifference", Signature::exactly(2), kNullGivesNull, difference},
@@ -88,12 +88,12 @@ constexpr std::array kOperators{
     Operator{"$allElementsTrue", Signature::exactly(1), kEvaluated, all_true},
     Operator{"$anyElementTrue", Signature::exactly(1), kEvaluated, any_true},
 };
-static_assert(names_are_unique(kOperators));
+static_assert(names_are_unique(kSetOperators));
 
 }  // namespace
 
 std::span<const Operator> set_operators() {
-  return kOperators;
+  return kSetOperators;
 }
 
 }  // namespace sheaf::expr

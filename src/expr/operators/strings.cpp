@@ -35,7 +35,7 @@ std::string_view as_text(const Call& call, size_t index) {
   return call.arena().copy(text);
 }
 
-Value concatenate(const Call& call) {
+Value concatenate_strings(const Call& call) {
   size_t size = 0;
   for (size_t index = 0; index < call.size(); ++index) {
     if (call[index].is_nullish()) {
@@ -163,8 +163,8 @@ Value trim(const Call& call) {
 
 using enum Arguments;
 constexpr Signature kTrim = Signature::named("input chars?");
-constexpr std::array kOperators{
-    Operator{"$concat", Signature::at_least(0), kEvaluated, concatenate},
+constexpr std::array kStringOperators{
+    Operator{"$concat", Signature::at_least(0), kEvaluated, concatenate_strings},
     Operator{"$toLower", Signature::exactly(1), kEvaluated, change_case<'A'>},
     Operator{"$toUpper", Signature::exactly(1), kEvaluated, change_case<'a'>},
     Operator{"$strcasecmp", Signature::exactly(2), kEvaluated, compare_ignoring_case},
@@ -180,12 +180,12 @@ constexpr std::array kOperators{
     Operator{"$ltrim", kTrim, kNullGivesNull, trim<true, false>},
     Operator{"$rtrim", kTrim, kNullGivesNull, trim<false, true>},
 };
-static_assert(names_are_unique(kOperators));
+static_assert(names_are_unique(kStringOperators));
 
 }  // namespace
 
 std::span<const Operator> string_operators() {
-  return kOperators;
+  return kStringOperators;
 }
 
 }  // namespace sheaf::expr

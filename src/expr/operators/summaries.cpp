@@ -43,7 +43,7 @@ Value percentiles(const Call& call) {
 
 using enum Arguments;
 constexpr Signature kAny = Signature::at_least(0);
-constexpr std::array kOperators{
+constexpr std::array kSummaryOperators{
     Operator{"$sum", kAny, kEvaluated, summarise<Total>},
     Operator{"$avg", kAny, kEvaluated, summarise<Mean>},
     Operator{"$min", kAny, kEvaluated, summarise<Least>},
@@ -56,12 +56,12 @@ constexpr std::array kOperators{
     Operator{"$percentile", Signature::named("input method p"), kEvaluated, percentiles,
              prepare_percentiles},
 };
-static_assert(names_are_unique(kOperators));
+static_assert(names_are_unique(kSummaryOperators));
 
 }  // namespace
 
 std::span<const Operator> summary_operators() {
-  return kOperators;
+  return kSummaryOperators;
 }
 
 }  // namespace sheaf::expr

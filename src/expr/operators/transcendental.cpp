@@ -132,37 +132,37 @@ Value sigmoid(const Call& call) {
 }
 
 using enum Arguments;
-constexpr Signature kOne = Signature::exactly(1);
-constexpr std::array kOperators{
-    Operator{"$sqrt", kOne, kNullGivesNull, unary<std::sqrt, bid128_sqrt, kFromZero>},
-    Operator{"$exp", kOne, kNullGivesNull, unary<std::exp, bid128_exp>},
-    Operator{"$ln", kOne, kNullGivesNull, unary<std::log, bid128_log, kPositive>},
-    Operator{"$log10", kOne, kNullGivesNull, unary<std::log10, bid128_log10, kPositive>},
-    Operator{"$sin", kOne, kNullGivesNull, unary<std::sin, bid128_sin, kFinite>},
-    Operator{"$cos", kOne, kNullGivesNull, unary<std::cos, bid128_cos, kFinite>},
-    Operator{"$tan", kOne, kNullGivesNull, unary<std::tan, bid128_tan, kFinite>},
-    Operator{"$asin", kOne, kNullGivesNull, unary<std::asin, bid128_asin, kUnit>},
-    Operator{"$acos", kOne, kNullGivesNull, unary<std::acos, bid128_acos, kUnit>},
-    Operator{"$atan", kOne, kNullGivesNull, unary<std::atan, bid128_atan>},
-    Operator{"$sinh", kOne, kNullGivesNull, unary<std::sinh, bid128_sinh>},
-    Operator{"$cosh", kOne, kNullGivesNull, unary<std::cosh, bid128_cosh>},
-    Operator{"$tanh", kOne, kNullGivesNull, unary<std::tanh, bid128_tanh>},
-    Operator{"$asinh", kOne, kNullGivesNull, unary<std::asinh, bid128_asinh>},
-    Operator{"$acosh", kOne, kNullGivesNull, unary<std::acosh, bid128_acosh, kFromOne>},
-    Operator{"$atanh", kOne, kNullGivesNull, unary<std::atanh, bid128_atanh, kUnit>},
-    Operator{"$degreesToRadians", kOne, kNullGivesNull, convert_angle<true>},
-    Operator{"$radiansToDegrees", kOne, kNullGivesNull, convert_angle<false>},
-    Operator{"$sigmoid", kOne, kNullGivesNull, sigmoid},
+constexpr Signature kOneNumber = Signature::exactly(1);
+constexpr std::array kTranscendentalOperators{
+    Operator{"$sqrt", kOneNumber, kNullGivesNull, unary<std::sqrt, bid128_sqrt, kFromZero>},
+    Operator{"$exp", kOneNumber, kNullGivesNull, unary<std::exp, bid128_exp>},
+    Operator{"$ln", kOneNumber, kNullGivesNull, unary<std::log, bid128_log, kPositive>},
+    Operator{"$log10", kOneNumber, kNullGivesNull, unary<std::log10, bid128_log10, kPositive>},
+    Operator{"$sin", kOneNumber, kNullGivesNull, unary<std::sin, bid128_sin, kFinite>},
+    Operator{"$cos", kOneNumber, kNullGivesNull, unary<std::cos, bid128_cos, kFinite>},
+    Operator{"$tan", kOneNumber, kNullGivesNull, unary<std::tan, bid128_tan, kFinite>},
+    Operator{"$asin", kOneNumber, kNullGivesNull, unary<std::asin, bid128_asin, kUnit>},
+    Operator{"$acos", kOneNumber, kNullGivesNull, unary<std::acos, bid128_acos, kUnit>},
+    Operator{"$atan", kOneNumber, kNullGivesNull, unary<std::atan, bid128_atan>},
+    Operator{"$sinh", kOneNumber, kNullGivesNull, unary<std::sinh, bid128_sinh>},
+    Operator{"$cosh", kOneNumber, kNullGivesNull, unary<std::cosh, bid128_cosh>},
+    Operator{"$tanh", kOneNumber, kNullGivesNull, unary<std::tanh, bid128_tanh>},
+    Operator{"$asinh", kOneNumber, kNullGivesNull, unary<std::asinh, bid128_asinh>},
+    Operator{"$acosh", kOneNumber, kNullGivesNull, unary<std::acosh, bid128_acosh, kFromOne>},
+    Operator{"$atanh", kOneNumber, kNullGivesNull, unary<std::atanh, bid128_atanh, kUnit>},
+    Operator{"$degreesToRadians", kOneNumber, kNullGivesNull, convert_angle<true>},
+    Operator{"$radiansToDegrees", kOneNumber, kNullGivesNull, convert_angle<false>},
+    Operator{"$sigmoid", kOneNumber, kNullGivesNull, sigmoid},
     Operator{"$atan2", Signature::exactly(2), kNullGivesNull, angle},
     Operator{"$log", Signature::exactly(2), kNullGivesNull, logarithm},
     Operator{"$pow", Signature::exactly(2), kNullGivesNull, power},
 };
-static_assert(names_are_unique(kOperators));
+static_assert(names_are_unique(kTranscendentalOperators));
 
 }  // namespace
 
 std::span<const Operator> transcendental_operators() {
-  return kOperators;
+  return kTranscendentalOperators;
 }
 
 }  // namespace sheaf::expr

@@ -317,7 +317,7 @@ Value renamed_value(const Path& source, View root) {
 }
 
 // At its source `$rename` is an `$unset`; the parser adds the other half.
-constexpr std::array kOperators{
+constexpr std::array kUpdateOperators{
     UpdateOperator{"$addToSet", parse_add_to_set},
     UpdateOperator{"$bit", parse_bit},
     UpdateOperator{"$currentDate", parse_current_date},
@@ -334,12 +334,12 @@ constexpr std::array kOperators{
     UpdateOperator{"$setOnInsert", parse_set_on_insert},
     UpdateOperator{"$unset", parse_unset},
 };
-static_assert(names_are_unique(kOperators));
+static_assert(names_are_unique(kUpdateOperators));
 
 }  // namespace
 
 std::span<const UpdateOperator> update_operators() {
-  return kOperators;
+  return kUpdateOperators;
 }
 
 Modifier arrival_from(const Path& source, const Path& destination) {

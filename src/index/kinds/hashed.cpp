@@ -8,7 +8,7 @@ namespace sheaf::index {
 namespace {
 
 /// The hash of a value's key. It keeps 53 bits, so that its own key is as short as a double's.
-bson::Value hash_of(std::string_view key) {
+bson::Value hashed_value(std::string_view key) {
   return static_cast<int64_t>(XXH3_64bits(key.data(), key.size())) >> 11;
 }
 
@@ -27,7 +27,7 @@ class HashedIndex : public OrderedIndex {
 
  private:
   bson::Value transform(bson::Value value) const override {
-    return hash_of(bson::key_of(value, spec().collator));
+    return hashed_value(bson::key_of(value, spec().collator));
   }
 
   bool transform(Bounds& bounds) const override {
@@ -37,7 +37,7 @@ class HashedIndex : public OrderedIndex {
     }
     std::vector<Interval> hashes;
     for (const Interval& point : bounds.values.intervals()) {
-      hashes.push_back(Interval::point(hash_of(point.low.key)));
+      hashes.push_back(Interval::point(hashed_value(point.low.key)));
     }
     bounds.values = IntervalSet(std::move(hashes));
     return true;

@@ -35,9 +35,11 @@ class ImaginedIndex {
     bson::Builder specification;
     specification.append("key", key).append("name", index::default_index_name(key));
     const bson::Collator* inherited = request.collection->options().collator;
-    if (index::kind_of(key).supports_collation && !bson::same_collation(request.collator, inherited)) {
-      suggestion.collation = request.collator != nullptr ? bson::Document(request.collator->specification())
-                                                         : bson::document({{"locale", "simple"}});
+    if (index::kind_of(key).supports_collation &&
+        !bson::same_collation(request.collator, inherited)) {
+      suggestion.collation = request.collator != nullptr
+                                 ? bson::Document(request.collator->specification())
+                                 : bson::document({{"locale", "simple"}});
       specification.append("collation", suggestion.collation);
     }
     suggestion.key = bson::Document(key);
@@ -69,7 +71,8 @@ class ImaginedIndex {
     for (const auto& [key, count] : repeats) {
       // A key that the sample has only once is taken to be in one document.
       const double own_bytes = count == 1 ? static_cast<double>(key.size()) + kKeyOverheadBytes : 0;
-      suggestion.bytes += (static_cast<double>(count) * kEntryBytes + own_bytes) * documents / sampled;
+      suggestion.bytes +=
+          (static_cast<double>(count) * kEntryBytes + own_bytes) * documents / sampled;
       suggestion.keys_per_document += static_cast<double>(count) / sampled;
     }
   }
@@ -83,7 +86,8 @@ class Advisor {
  public:
   void add(const Frequent& frequent) {
     const Query& query = frequent.query;
-    if (!query.collection || (!query.stages.empty() && query.stages.front()->flow() == Stage::Flow::kSource)) {
+    if (!query.collection ||
+        (!query.stages.empty() && query.stages.front()->flow() == Stage::Flow::kSource)) {
       return;
     }
     Division division = divide(query);
@@ -108,7 +112,8 @@ class Advisor {
     }
     std::vector<Suggestion> suggestions;
     while (!outlooks.empty()) {
-      const auto best = std::ranges::max_element(outlooks, {}, [&](auto& one) { return saving(one); });
+      const auto best =
+          std::ranges::max_element(outlooks, {}, [&](auto& one) { return saving(one); });
       if (saving(*best) == 0) {
         break;
       }
@@ -125,14 +130,16 @@ class Advisor {
     Outlook outlook;
 
     bool gains_by(const Outlook& other) const {
-      return outlook.cost >= other.cost * kLeastSpeedup && outlook.cost >= other.cost + kLeastSaving;
+      return outlook.cost >= other.cost * kLeastSpeedup &&
+             outlook.cost >= other.cost + kLeastSaving;
     }
   };
 
   void imagine(bson::View key, const Request& request) {
     try {
       auto imagined = std::make_unique<ImaginedIndex>(key, request);
-      if (std::ranges::none_of(imagined_, [&](const auto& known) { return known->is_same_as(*imagined); })) {
+      if (std::ranges::none_of(imagined_,
+                               [&](const auto& known) { return known->is_same_as(*imagined); })) {
         imagined_.push_back(std::move(imagined));
       }
     } catch (const Error&) {
@@ -146,20 +153,25 @@ class Advisor {
     request.imagined = &imagined.index();
     const std::vector<Candidate> ranked = rank_candidates(request, Detail::kRivals);
     bool is_used = false;
-    ranked.front().for_each_index([&](const catalog::CollectionIndex& read) { is_used |= &read == request.imagined; });
+    ranked.front().for_each_index(
+        [&](const catalog::CollectionIndex& read) { is_used |= &read == request.imagined; });
     const auto has_same_key = [&](const catalog::CollectionIndex& existing) {
-      return bson::equal(existing.spec().key, imagined.index().spec().key) && !existing.spec().partial_filter &&
+      return bson::equal(existing.spec().key, imagined.index().spec().key) &&
+             !existing.spec().partial_filter &&
              bson::same_collation(existing.spec().collator, imagined.index().spec().collator);
     };
-    return is_used && std::ranges::none_of(request.collection->indexes(), has_same_key) ? outlook_of(ranked.front())
-                                                                                        : query.outlook;
+    return is_used && std::ranges::none_of(request.collection->indexes(), has_same_key)
+               ? outlook_of(ranked.front())
+               : query.outlook;
   }
 
   double saving(std::span<const Outlook> outlooks) const {
     double saved = 0;
     for (size_t position = 0; position < queries_.size(); ++position) {
       const Planned& query = queries_[position];
-      saved += query.gains_by(outlooks[position]) ? query.runs * (query.outlook.cost - outlooks[position].cost) : 0;
+      saved += query.gains_by(outlooks[position])
+                   ? query.runs * (query.outlook.cost - outlooks[position].cost)
+                   : 0;
     }
     return saved;
   }

@@ -12,7 +12,8 @@ namespace {
 using catalog::Collection;
 using catalog::CollectionIndex;
 
-bool any_document(Execution& execution, const Collection& collection, std::string_view path, bson::Field test) {
+bool any_document(Execution& execution, const Collection& collection, std::string_view path,
+                  bson::Field test) {
   const bson::Document filter = bson::document({{path, bson::document({test})}});
   Arena arena;
   Query query(execution, collection.name(), arena);
@@ -27,7 +28,8 @@ bool any_document(Execution& execution, const Collection& collection, std::strin
 std::vector<std::string_view> paths_of(const index::IndexSpec& spec) {
   std::vector<std::string_view> paths;
   const bson::Value weights = spec.document["weights"];
-  for (const bson::View fields : {spec.key, weights.is_document() ? weights.as_view() : bson::View()}) {
+  for (const bson::View fields :
+       {spec.key, weights.is_document() ? weights.as_view() : bson::View()}) {
     for (const bson::Field field : fields) {
       const std::string_view path = field.name.substr(0, field.name.find(".$**"));
       if (!path.starts_with("_fts") && !path.starts_with('$')) {
@@ -41,8 +43,8 @@ std::vector<std::string_view> paths_of(const index::IndexSpec& spec) {
 /// Whether it only speeds queries up, for all documents, so that another can stand in for it.
 bool is_plain(const CollectionIndex& index) {
   const index::IndexSpec& spec = index.spec();
-  return &index::kind_of(spec.key) == &index::kOrderedKind && !spec.sparse && !spec.partial_filter &&
-         !spec.hidden && index.is_ready();
+  return &index::kind_of(spec.key) == &index::kOrderedKind && !spec.sparse &&
+         !spec.partial_filter && !spec.hidden && index.is_ready();
 }
 
 bool is_prefix_of(const CollectionIndex& shorter, const CollectionIndex& longer) {
@@ -53,13 +55,15 @@ bool is_prefix_of(const CollectionIndex& shorter, const CollectionIndex& longer)
     return false;
   }
   const bool reversed = first.front().direction != second.front().direction;
-  return std::equal(first.begin(), first.end(), second.begin(), [&](const auto& one, const auto& other) {
-    return one.path.dotted() == other.path.dotted() && (one.direction != other.direction) == reversed;
-  });
+  return std::equal(first.begin(), first.end(), second.begin(),
+                    [&](const auto& one, const auto& other) {
+                      return one.path.dotted() == other.path.dotted() &&
+                             (one.direction != other.direction) == reversed;
+                    });
 }
 
-std::string fault_of(Execution& execution, const Collection& collection, const CollectionIndex& index,
-                     bool has_been_queried) {
+std::string fault_of(Execution& execution, const Collection& collection,
+                     const CollectionIndex& index, bool has_been_queried) {
   const index::IndexSpec& spec = index.spec();
   for (const std::string_view path : paths_of(spec)) {
     if (!any_document(execution, collection, path, {"$exists", true})) {
@@ -92,7 +96,8 @@ std::vector<UnusedIndex> review_indexes(Execution& execution, const Collection& 
     return faults;
   }
   for (const CollectionIndex& index : collection.indexes()) {
-    if (std::string fault = fault_of(execution, collection, index, has_been_queried); !fault.empty()) {
+    if (std::string fault = fault_of(execution, collection, index, has_been_queried);
+        !fault.empty()) {
       faults.push_back({std::string(index.spec().name), std::move(fault)});
     }
   }

@@ -100,7 +100,7 @@ class BucketAutoStream : public Stream {
       lower_.assign(granularity ? granularity->below(value(), arena) : value());
     }
     GroupTable bucket(auto_.fields);
-    bucket.add({}, Value::null(), evaluator_.begin());
+    bucket.add(GroupKey(""), Value::null(), evaluator_.begin());
     bson::OwnedValue last;
     const auto take_while = [&](auto condition) {
       for (; has_row_ && condition(); has_row_ = sorted_.next()) {

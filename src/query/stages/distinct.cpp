@@ -30,7 +30,7 @@ class DistinctStream : public Stream {
     std::vector<Keyed> values;
     for (const auto& table : tables) {
       for (uint32_t group = 0; group < table->size(); ++group) {
-        values.emplace_back(table->key(group), table->id(group));
+        values.emplace_back(table->key(group).bytes, table->id(group));
       }
     }
     std::ranges::stable_sort(values, {}, &Keyed::first);
@@ -53,9 +53,9 @@ class DistinctStream : public Stream {
     const auto add = [&](bson::Value value) {
       key.clear();
       bson::append_key(key, value, distinct_.collator());
-      if (!table->find(key)) {
+      if (const GroupKey hashed(key); !table->find(hashed)) {
         check_size(bytes += value.encoded_size());
-        table->add(key, value, evaluator.context());
+        table->add(hashed, value, evaluator.context());
       }
     };
     rows.for_each_row([&](const Row& row) { distinct_.path().for_each_value(row.document, add); });

@@ -25,13 +25,16 @@ class ShareGrouper {
         overflow(budget / 2, execution.interrupt()),
         stage_(stage),
         evaluator_(execution),
+        accumulating_(execution),
         share_(share),
         table_budget_(budget / 2) {}
 
   void consume(Stream& rows) {
     for (Batch batch; rows.next(batch, rows.execution().tuning.batch_rows);) {
-      for (const Row& row : batch.rows) {
-        consume(row);
+      for (std::span<const Row> left = batch.rows; !left.empty();) {
+        const size_t count = std::min(left.size(), kRowsAtOnce);
+        consume(left.first(count));
+        left = left.subspan(count);
       }
       const size_t memory = table.memory();
       takes_groups_ = takes_groups_ && memory < table_budget_ * 3 / 4;
@@ -45,23 +48,55 @@ class ShareGrouper {
   Sorter overflow;
 
  private:
-  void consume(const Row& row) {
-    expr::Context& context = evaluator_.begin(row);
-    const Value id = stage_.id_of(row.document, context);
-    key_.clear();
-    bson::append_key(key_, id, stage_.collator());
-    std::optional<uint32_t> group = takes_rows_ ? table.find(key_) : std::nullopt;
-    if (!group && takes_groups_) {
-      group = table.add(key_, id, context);
+  /// So many look-ups wait for memory together.
+  static constexpr size_t kRowsAtOnce = 32;
+
+  struct Pending {
+    Value id;
+    size_t key_end;
+    GroupKey key;
+    std::optional<uint32_t> group;
+  };
+
+  void consume(std::span<const Row> rows) {
+    const std::span<Pending> pending = std::span(pending_).first(rows.size());
+    expr::Context& context = evaluator_.begin();
+    keys_.clear();
+    for (size_t row = 0; row < rows.size(); ++row) {
+      context.metadata = rows[row].metadata;
+      pending[row].id = stage_.id_of(rows[row].document, context);
+      bson::append_key(keys_, pending[row].id, stage_.collator());
+      pending[row].key_end = keys_.size();
     }
-    if (group) {
-      table.accumulate(*group, row.document, context);
-    } else {
-      set_aside(row, id);
+    find_groups(pending, context);
+    for (size_t row = 0; row < rows.size(); ++row) {
+      if (pending[row].group) {
+        table.accumulate(*pending[row].group, rows[row].document, accumulating_.begin(rows[row]));
+      } else {
+        set_aside(rows[row], pending[row]);
+      }
     }
   }
 
-  void set_aside(const Row& row, Value id) {
+  void find_groups(std::span<Pending> pending, expr::Context& context) {
+    size_t start = 0;
+    for (Pending& row : pending) {
+      row.key = GroupKey({keys_.data() + start, row.key_end - start});
+      table.prefetch_slot(row.key);
+      start = row.key_end;
+    }
+    for (const Pending& row : pending) {
+      table.prefetch_key(row.key);
+    }
+    for (Pending& row : pending) {
+      row.group = takes_rows_ ? table.find(row.key) : std::nullopt;
+      if (!row.group && takes_groups_) {
+        row.group = table.add(row.key, row.id, context);
+      }
+    }
+  }
+
+  void set_aside(const Row& row, const Pending& pending) {
     if (!read_fields_) {
       expr::Dependencies needed;
       for (const GroupField& field : stage_.fields()) {
@@ -71,20 +106,22 @@ class ShareGrouper {
     }
     // The id travels with the row, as evaluating it again might give another.
     wrapper_.clear();
-    wrapper_.push(id).push(read_fields_->keep(row.document, scratch_));
+    wrapper_.push(pending.id).push(read_fields_->keep(row.document, scratch_));
     payload_.clear();
     append_row(payload_, {wrapper_.view(), {share_}, row.metadata});
-    overflow.add(key_, payload_);
+    overflow.add(pending.key.bytes, payload_);
   }
 
   const GroupStage& stage_;
   Evaluator evaluator_;
+  Evaluator accumulating_;
   uint64_t share_;
   size_t table_budget_;
   bool takes_groups_ = true;
   bool takes_rows_ = true;
   std::optional<FieldSet> read_fields_;
-  std::string key_;
+  std::array<Pending, kRowsAtOnce> pending_;
+  std::string keys_;
   std::string payload_;
   bson::Builder scratch_;
   bson::Builder wrapper_;
@@ -110,6 +147,7 @@ class GroupStream : public Stream {
       return true;
     }
     GroupTable& table = tables_[share_];
+    prefetch_later_shares(wanted);
     for (; next_group_ < table.size() && !batch.is_full(wanted); ++next_group_) {
       if (!table.is_absorbed(next_group_)) {
         absorb_shares(table, next_group_, share_ + 1, tables_.size());
@@ -142,6 +180,18 @@ class GroupStream : public Stream {
     has_overflow_ = overflow_.emplace(std::move(sorters)).next();
   }
 
+  void prefetch_later_shares(size_t wanted) const {
+    const GroupTable& table = tables_[share_];
+    const size_t end = std::min(table.size(), next_group_ + wanted);
+    for (const GroupTable& later : std::span(tables_).subspan(share_ + 1)) {
+      for (const auto prefetch : {&GroupTable::prefetch_slot, &GroupTable::prefetch_key}) {
+        for (uint32_t group = next_group_; group < end; ++group) {
+          (later.*prefetch)(table.key(group));
+        }
+      }
+    }
+  }
+
   /// Folds what the tables of shares `first` to `last - 1` have of a group into it.
   void absorb_shares(GroupTable& table, uint32_t group, size_t first, size_t last) {
     for (size_t share = first; share < last; ++share) {
@@ -154,7 +204,7 @@ class GroupStream : public Stream {
   /// Of ids that compare equal, such as 1 and 1.0, a group shows that of its first row.
   Value first_id(const Row& wrapped) const {
     for (size_t share = 0; share <= wrapped.id.value; ++share) {
-      if (const std::optional<uint32_t> found = tables_[share].find(overflow_->key())) {
+      if (const std::optional<uint32_t> found = tables_[share].find(GroupKey(overflow_->key()))) {
         return tables_[share].id(*found);
       }
     }
@@ -163,8 +213,8 @@ class GroupStream : public Stream {
 
   /// Makes a group in `scratch` of everything that has the sorters' next key.
   uint32_t fold_overflow(GroupTable& scratch) {
-    const uint32_t group = scratch.add(overflow_->key(), first_id(decode_row(overflow_->payload())),
-                                       evaluator_.begin());
+    const uint32_t group = scratch.add(
+        GroupKey(overflow_->key()), first_id(decode_row(overflow_->payload())), evaluator_.begin());
     size_t absorbed = 0;
     do {
       execution_.interrupt().check();
@@ -173,7 +223,7 @@ class GroupStream : public Stream {
       absorbed = wrapped.id.value + 1;
       scratch.accumulate(group, wrapped.document.at(1).as_view(), evaluator_.begin(wrapped));
       has_overflow_ = overflow_->next();
-    } while (has_overflow_ && overflow_->key() == scratch.key(group));
+    } while (has_overflow_ && overflow_->key() == scratch.key(group).bytes);
     absorb_shares(scratch, group, absorbed, tables_.size());
     return group;
   }

@@ -6,9 +6,9 @@
 namespace sheaf::query {
 namespace {
 
-class UnionStream : public Stream {
+class UnionWithStream : public Stream {
  public:
-  UnionStream(const Stage& stage, Execution& execution, StreamPointer input, const Plan& other)
+  UnionWithStream(const Stage& stage, Execution& execution, StreamPointer input, const Plan& other)
       : Stream(stage, execution, std::move(input)), other_(&other) {}
 
  private:
@@ -27,13 +27,13 @@ class UnionStream : public Stream {
   const Plan* other_;
 };
 
-class UnionStage : public Stage {
+class UnionWithStage : public Stage {
  public:
-  UnionStage(bson::Field stage, Plan other)
+  UnionWithStage(bson::Field stage, Plan other)
       : Stage(stage.name, stage.value), other_(std::move(other)) {}
 
   StreamPointer open(StreamPointer input, Execution& execution) const override {
-    return std::make_unique<UnionStream>(*this, execution, std::move(input), other_);
+    return std::make_unique<UnionWithStream>(*this, execution, std::move(input), other_);
   }
   void add_needs(expr::Dependencies& /*needed*/) const override {}
   double estimate_rows(double input_rows) const override {
@@ -56,7 +56,7 @@ void parse_union_with(bson::Field stage, const Parsing& parsing, Pipeline& pipel
   }
   Query query(parsing, source_collection(name, stages, parsing, stage.name));
   query.add_stages(stages);
-  pipeline.push_back(std::make_shared<UnionStage>(stage, choose_plan(query).plan));
+  pipeline.push_back(std::make_shared<UnionWithStage>(stage, choose_plan(query).plan));
 }
 
 }  // namespace sheaf::query
