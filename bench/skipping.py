@@ -15,9 +15,9 @@ INDEXES: list[tuple[str, str | int]] = [
     ("at", "minmax"),
     ("trace", 1),
     ("trace", "bloom"),
-    ("trace", "ngram"),
-    ("trace", "ngrambloom"),
-    ("trace", "tokenbloom"),
+    ("message", "ngram"),
+    ("message", "ngrambloom"),
+    ("message", "tokenbloom"),
     ("status", 1),
     ("status", "set"),
 ]
@@ -31,16 +31,17 @@ def find_in(tree: object, name: str) -> Any:
     return next((found for child in children if (found := find_in(child, name)) is not None), None)
 
 
-def choose_query(logs: Collection[Document], count: int, field: str, kind: str | int) -> Document:
-    """A thousandth of the time, a status that never occurs, or one trace or a part of it."""
+def choose_query(logs: Collection[Document], count: int, field: str) -> Document:
+    """A thousandth of the time, one trace, the rarest status, or a word that one message has."""
     first, last = (logs.find().skip(count // 2 + step).next() for step in (0, count // 1000))
-    if field == "at":
-        return {"at": {"$gte": first["at"], "$lt": last["at"]}}
-    if field == "status":
-        return {"status": "fatal"}
-    if kind in ("ngram", "ngrambloom"):
-        return {"trace": re.compile(first["trace"][2:14])}
-    return {"trace": re.compile(rf"\b{first['trace']}\b") if kind == "tokenbloom" else first["trace"]}
+    logs.update_one({"_id": first["_id"]}, {"$set": {"message": "a checksum did not match"}})
+    conditions = {
+        "at": {"$gte": first["at"], "$lt": last["at"]},
+        "trace": first["trace"],
+        "status": "failed",
+        "message": re.compile(r"\bchecksum\b"),
+    }
+    return {field: conditions[field]}
 
 
 def timed_import(served: Served, path: Path, index: tuple[str, str | int] | None) -> float:
@@ -55,9 +56,9 @@ def timed_import(served: Served, path: Path, index: tuple[str, str | int] | None
     return min(times)
 
 
-def measure(served: Served, count: int, field: str, kind: str | int) -> list[str]:
+def measure(served: Served, count: int, field: str) -> list[str]:
     logs = served.database.logs
-    query = choose_query(logs, count, field, kind)
+    query = choose_query(logs, count, field)
     indexed = partial(logs.count_documents, query)
     scanned = partial(logs.count_documents, query, hint=[("$natural", 1)])
     assert indexed() == scanned(), f"answers differ for {query}"
@@ -83,7 +84,7 @@ def main() -> None:
         for field, kind in INDEXES:
             if not arguments.kinds or str(kind) in arguments.kinds:
                 slowing = timed_import(served, path, (field, kind)) / plain - 1
-                figures = measure(served, arguments.events, field, kind)
+                figures = measure(served, arguments.events, field)
                 rows.append([f"{field}: {kind}", f"{slowing:+.0%}", *figures])
     print(f"{arguments.events} events; an import with no index but _id takes {plain:.0f} ms\n")
     print_table(["index", "import", "bytes an event", "blocks read", "query ms", "scan ms"], rows)

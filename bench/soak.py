@@ -8,16 +8,13 @@ the middle third.
 
 import argparse
 import datetime
-import itertools
 import random
 import re
 import subprocess
 import sys
 import time
-import uuid
 from pathlib import Path
 
-from bson import Binary, Int64
 from served import SHEAF, Served, serve
 
 LIFETIME_SECONDS = 10
@@ -54,18 +51,14 @@ def work(served: Served, chooser: random.Random) -> None:
             accounts.update_one({"_id": id}, {"$inc": {"balance": amount}}, session=session)
 
 
-def abandon(served: Served) -> None:
-    """Sends bare commands, which the driver does not clean up after."""
-    served.database.command("find", "accounts", batchSize=1)
-    served.database.command(
-        "insert",
-        "accounts",
-        documents=[{"balance": 1}],
-        lsid={"id": Binary.from_uuid(uuid.uuid4())},
-        txnNumber=Int64(1),
-        startTransaction=True,
-        autocommit=False,
-    )
+def abandon(served: Served) -> object:
+    """Returns a cursor and a transaction, which the driver leaves open while they are kept."""
+    cursor = served.database.accounts.find(batch_size=2)
+    cursor.next()
+    session = served.database.client.start_session()
+    session.start_transaction()
+    served.database.accounts.insert_one({"balance": 1}, session=session)
+    return cursor, session
 
 
 def sizes(served: Served) -> tuple[float, float]:
@@ -81,12 +74,13 @@ def main() -> int:
     seconds = parser.parse_args().minutes * 60
     chooser = random.Random(1)
     samples = []
+    abandoned = []
     with serve() as served:
         prepare(served)
         start = time.monotonic()
-        for round in itertools.takewhile(lambda _: time.monotonic() < start + seconds, itertools.count()):
+        for round in range(int(seconds * ROUNDS_PER_SECOND)):
             if round % (ABANDON_SECONDS * ROUNDS_PER_SECOND) == 0:
-                abandon(served)
+                abandoned.append(abandon(served))
             work(served, chooser)
             samples.append(sizes(served))
             if round % (60 * ROUNDS_PER_SECOND) == 0:

@@ -23,7 +23,9 @@ constexpr Diagnosis kDiagnoses[] = {
     {EDQUOT, Code::kOutOfDiskSpace, kFreeSpace},
     {EFBIG, Code::kOutOfDiskSpace, kFreeSpace},
     // LMDB reports a short write as EIO.
-    {EIO, Code::kOutOfDiskSpace, kFreeSpace},
+    {EIO, Code::kOutOfDiskSpace,
+     "the disk is full or failing; writes resume once it has room, and if it has, run `sheaf "
+     "check`"},
     {MDB_MAP_FULL, Code::kOutOfDiskSpace,
      "the store has reached 1 TiB, or the share of `ulimit -v` that this process may map"},
     {MDB_MAP_RESIZED, Code::kOutOfDiskSpace,
