@@ -76,11 +76,16 @@ bool Input::take(std::string_view text) {
   return true;
 }
 
-bool Input::continues_chain() {
-  while (skip_to_code(unread()).size() < 2 && receive_without_waiting()) {
+bool Input::continues_statement() {
+  constexpr size_t kEnoughToTell = 8;
+  while (skip_to_code(unread()).size() < kEnoughToTell && receive_without_waiting()) {
   }
   const std::string_view next = skip_to_code(unread());
-  return next.size() >= 2 && next[0] == '.' && std::isdigit(static_cast<uint8_t>(next[1])) == 0;
+  if (next.starts_with('.')) {
+    return next.size() > 1 && std::isdigit(static_cast<uint8_t>(next[1])) == 0;
+  }
+  const std::string_view word = next.substr(0, next.find_first_of(" \t\r\n({"));
+  return word == "else" || word == "catch" || word == "finally";
 }
 
 }  // namespace sheaf::shell

@@ -23,8 +23,8 @@ class Input {
   /// Waits until `text` has arrived, or no more can.
   void await(std::string_view text);
 
-  /// Whether what has arrived goes on with a method call, as in a chain spread over lines.
-  bool continues_chain();
+  /// Whether what has arrived goes on with what cannot start a statement: `.sort(`, or `else`.
+  bool continues_statement();
 
   void discard() { taken_ = bytes_.size(); }
 

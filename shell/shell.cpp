@@ -87,7 +87,8 @@ class Shell {
   }
 
   bool is_finished(std::string_view statement) {
-    return !input_.continues_chain() && runtime_.to_boolean(call("isFinished", {text(statement)}));
+    return !input_.continues_statement() &&
+           runtime_.to_boolean(call("isFinished", {text(statement)}));
   }
 
   /// Whether the lines so far may be a whole statement. Counting brackets line by line spares

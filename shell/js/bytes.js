@@ -51,7 +51,8 @@ function encodingCalled(name) {
 
 exports.Buffer = class Buffer extends Uint8Array {
   static from(source, encoding = 'utf8') {
-    return new Buffer(typeof source === 'string' ? encodingCalled(encoding).toBytes(source) : source);
+    const isText = typeof source === 'string';
+    return new Buffer(isText ? encodingCalled(encoding).toBytes(source) : source);
   }
 
   static alloc(size, byte = 0) {

@@ -34,7 +34,9 @@ class ExplainedFind extends FindCursor {
   }
 }
 
-for (const field of ['explainVersion', 'queryPlanner', 'executionStats', 'command', 'serverInfo', 'ok']) {
+const FIELDS = ['explainVersion', 'queryPlanner', 'executionStats', 'command', 'serverInfo', 'ok'];
+
+for (const field of FIELDS) {
   Object.defineProperty(ExplainedFind.prototype, field, {
     get() { return this.finish()[field]; },
   });

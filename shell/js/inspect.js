@@ -21,7 +21,7 @@ function quote(text) {
 
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-/** Each gives the arguments of the call that would make the value, and a name if not its class's. */
+/** Each gives the arguments of the call that makes the value, and a name if not its class's. */
 const CONSTRUCTIONS = {
   BSONRegExp: regex => ({ parts: [regex.pattern, regex.options] }),
   BSONSymbol: symbol => ({ parts: [symbol.value] }),
@@ -32,9 +32,10 @@ const CONSTRUCTIONS = {
     return { name: 'Binary.createFromBase64', parts: [binary.base64(), binary.sub_type] };
   },
   Code: ({ code, scope }) => ({ parts: scope ? [code, scope] : [code] }),
-  DBRef: ({ $ref, $id, $db, ...fields }) => ({
-    parts: Object.keys(fields).length > 0 ? [$ref, $id, $db, fields] : [$ref, $id, ...$db ? [$db] : []],
-  }),
+  DBRef: ({ $ref, $id, $db, ...fields }) => {
+    if (Object.keys(fields).length > 0) return { parts: [$ref, $id, $db, fields] };
+    return { parts: $db ? [$ref, $id, $db] : [$ref, $id] };
+  },
   Decimal128: number => ({ parts: [number.text] }),
   Double: number => ({ parts: [number.value] }),
   Int32: number => ({ parts: [number.value] }),
@@ -128,7 +129,8 @@ class Inspector {
   #container(value, className) {
     const level = this.#ancestors.length;
     const isList = Array.isArray(value) || ArrayBuffer.isView(value);
-    const size = isList ? value.length : value instanceof Map || value instanceof Set ? value.size : null;
+    const hasSize = value instanceof Map || value instanceof Set;
+    const size = isList ? value.length : hasSize ? value.size : null;
     const isPlain = className === 'Object' || className === 'Array';
     const prefix = isPlain ? '' : `${className}${size === null ? '' : `(${size})`} `;
     const [opening, closing] = isList ? [`${prefix}[`, ']'] : [`${prefix}{`, '}'];

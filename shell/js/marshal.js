@@ -86,9 +86,10 @@ const DISASSEMBLERS = new Map([
 /** Gives the BSON type of an object, and the one or two parts that make up its value. */
 function takeApart(value) {
   let prototype = Object.getPrototypeOf(value);
-  for (; prototype !== Object.prototype && prototype; prototype = Object.getPrototypeOf(prototype)) {
+  while (prototype !== Object.prototype && prototype !== null) {
     const disassemble = DISASSEMBLERS.get(prototype);
     if (disassemble) return disassemble(value);
+    prototype = Object.getPrototypeOf(prototype);
   }
   return typeof value.toBSON === 'function'
     ? takeApart(value.toBSON())

@@ -73,9 +73,9 @@ function describeError(error, statementPlace) {
   const at = places => places.map(place => `\n    at ${escapeControls(place)}`).join('');
   const otherwise = statementPlace ? [statementPlace] : [];
   if (!(error instanceof Error)) return `Error: ${render(error)}${at(otherwise)}`;
-  const heading = error.name + (error.codeName ? `[${error.codeName}]` : '');
+  const heading = escapeControls(error.name + (error.codeName ? `[${error.codeName}]` : ''));
   const code = typeof error.code === 'number' ? ` (code ${error.code})` : '';
-  const lines = [`${paint(escapeControls(heading), 'red')}: ${escapeControls(error.message)}${code}`];
+  const lines = [`${paint(heading, 'red')}: ${escapeControls(String(error.message))}${code}`];
   if (error.errInfo) lines.push(`Additional information: ${inspect(error.errInfo, IN_FULL)}`);
   if (error.writeErrors) {
     lines.push(`Failed statements: ${inspect(error.writeErrors.map(({ index }) => index))}`);

@@ -2,7 +2,7 @@
 
 const { refuse } = require('errors.js');
 const { formatSpill, label, readPlan } = require('plan_model.js');
-const { Report, alignColumns, clip, formatCount, paint, screenWidth } = require('text.js');
+const { Report, alignColumns, clip, formatCount, paint, screenWidth, section } = require('text.js');
 
 const count = figure => figure === undefined ? '-' : formatCount(figure);
 const countIfAny = figure => figure ? formatCount(figure) : '-';
@@ -44,7 +44,8 @@ function operatorTable({ winner, hasRun }) {
   ], column => column > 0);
   return [paint(heading, 'bold'), ...entries.flatMap(({ operator, margin }, position) => [
     rows[position],
-    ...operator.notes.map(note => margin + paint(clip(note, screenWidth() - margin.length), 'grey')),
+    ...operator.notes.map(note =>
+      margin + paint(clip(note, screenWidth() - margin.length), 'grey')),
   ])];
 }
 
@@ -53,11 +54,6 @@ function outline(operator) {
   const inputs = operator.inputs.map(outline);
   if (inputs.length === 0) return label(operator);
   return `${label(operator)} ← ${inputs.length === 1 ? inputs[0] : `(${inputs.join(', ')})`}`;
-}
-
-function section(title, rows, isNumeric) {
-  if (rows.length === 0) return [];
-  return ['', paint(title, 'bold'), ...alignColumns(rows, isNumeric).map(line => `  ${line}`)];
 }
 
 function rejectedSection({ rejected, cost }) {
@@ -74,8 +70,8 @@ function rejectedSection({ rejected, cost }) {
 function summary({ hasRun, winner, keys, documents, planningMicros }) {
   const planning = `Planning took ${count(planningMicros)} µs.`;
   if (!hasRun) return planning;
-  return `${count(winner.rows)} returned in ${count(winner.totalMicros)} µs, from ${count(keys)} keys ` +
-    `and ${count(documents)} documents. ${planning}`;
+  return `${count(winner.rows)} returned in ${count(winner.totalMicros)} µs, ` +
+    `from ${count(keys)} keys and ${count(documents)} documents. ${planning}`;
 }
 
 exports.showPlan = (cursor, given = {}) => {

@@ -77,7 +77,8 @@ function readPlan(explained) {
     : operatorOf(first, []);
   const winner = rest.reduce((input, stage) => operatorOf(stage, [input]), source);
   const rivalRuns = executionStats?.allPlansExecution?.slice(1) ?? [];
-  const total = figure => flatten(winner).reduce((sum, operator) => sum + (operator[figure] ?? 0), 0);
+  const total = figure =>
+    flatten(winner).reduce((sum, operator) => sum + (operator[figure] ?? 0), 0);
   const { command = {} } = explained;
   return {
     namespace: oneLine(queryPlanner.namespace ?? command.aggregate ?? ''),

@@ -43,7 +43,8 @@ function flow(operator, mostRows) {
   const isPoor = Math.max(error, 1 / error) > POOR_ESTIMATE;
   return html`<div class="flow"><i style="width: ${width.toFixed(1)}px"></i><span>
     ${when(rows !== undefined, html`<b>${formatCount(rows)} ${rows === 1 ? 'row' : 'rows'}</b>`)}
-    <small class="${when(isPoor, 'poor')}">${formatCount(estimatedRows)} estimated</small></span></div>`;
+    <small class="${when(isPoor, 'poor')}">${formatCount(estimatedRows)} estimated</small>
+    </span></div>`;
 }
 
 function card(operator, share) {
@@ -54,7 +55,8 @@ function card(operator, share) {
     when(threads > 1, `${threads} threads`),
     when(spilledBytes, `${formatSpill(spilledBytes)} spilled`),
   ].filter(Boolean);
-  const work = ownMicros === undefined ? `cost ${formatCount(ownWork(operator))}` : formatTime(ownMicros);
+  const work =
+    ownMicros === undefined ? `cost ${formatCount(ownWork(operator))}` : formatTime(ownMicros);
   return html`<div class="operator ${when(share >= 0.5, 'heavy')}">
     <header><h3>${label(operator)}</h3><span>${work} · ${Math.round(share * 100)}%</span></header>
     <div class="share"><i style="width: ${(share * 100).toFixed(1)}%"></i></div>
@@ -84,7 +86,8 @@ function figures({ hasRun, winner, keys, documents, planningMicros }) {
 exports.page = plan => {
   const mostRows = Math.max(1, ...[plan.winner, ...plan.rejected].flatMap(flatten).map(rowsOf));
   const panel = (kind, title, root, cost) => html`<section class="${kind}">
-    <h2>${title} <small>cost ${formatCount(cost ?? 0)}</small></h2>${tree(root, mostRows)}</section>`;
+    <h2>${title} <small>cost ${formatCount(cost ?? 0)}</small></h2>
+    ${tree(root, mostRows)}</section>`;
   const unused = plan.unusedIndexes.map(({ name, reason }) =>
     html`<tr><th><code>${name}</code></th><td>${reason}</td></tr>`);
   return html`<!doctype html>
@@ -101,7 +104,8 @@ exports.page = plan => {
 ${panel('winner', 'Winning plan', plan.winner, plan.cost)}
 ${plan.rejected.map(root => panel('rejected', 'Rejected', root, root.cost))}
 </main>
-${when(unused.length > 0, html`<section><h2>Indexes not used</h2><table>${unused}</table></section>`)}
+${when(unused.length > 0,
+  html`<section><h2>Indexes not used</h2><table>${unused}</table></section>`)}
 <footer>Rows flow upwards, and a wider line carries more. Each bar is that operator's share of its
 plan's time, or of the estimated cost where the plan was not run.</footer>
 </html>

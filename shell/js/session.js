@@ -90,7 +90,8 @@ exports.Session = class Session {
     const deadline = Date.now() + RETRY_MILLISECONDS;
     const abortAndRetry = (error, attempt) => {
       if (this.#transaction) this.abortTransaction();
-      if (!error?.hasErrorLabel?.('TransientTransactionError') || Date.now() > deadline) throw error;
+      const isTransient = error?.hasErrorLabel?.('TransientTransactionError');
+      if (!isTransient || Date.now() > deadline) throw error;
       native.sleep(Math.random() * Math.min(2 ** attempt, LONGEST_PAUSE_MILLISECONDS));
     };
     const commit = result => {

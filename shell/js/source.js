@@ -51,7 +51,8 @@ class Scanner {
     }
     const expectsOperand =
       !/[\w$)\]}'"`]$/.test(this.#previous) || WORDS_BEFORE_AN_OPERAND.test(this.#previous);
-    const token = at(/\/\*|\/\/.*|\+\+|--/y) ?? (expectsOperand ? at(REGEX) : undefined) ?? at(TOKEN);
+    const token =
+      at(/\/\*|\/\/.*|\+\+|--/y) ?? (expectsOperand ? at(REGEX) : undefined) ?? at(TOKEN);
     if (['(', '[', '{', '`', '/*'].includes(token)) this.#open.push(token);
     if ([')', ']', '}'].includes(token)) this.#open.pop();
     if (!/^(\s|\/\/|\/\*)/.test(token)) this.#previous = token;
@@ -71,14 +72,15 @@ function directiveIn(line) {
 }
 
 /**
- * JavaScript refuses to declare a `let` or a `const` again, even one whose initialiser failed, which
- * would make a name useless after one typing error.
+ * JavaScript refuses to declare a `let` or a `const` again, even one whose initialiser failed,
+ * which would make a name useless after one typing error.
  */
 function declareLoosely(word, previous, rest) {
   if ((word === 'let' || word === 'const') && previous !== '.' && /^\s*[\w$[{]/.test(rest)) {
     return 'var';
   }
-  const className = word === 'class' && ['', ';', '}'].includes(previous) && /^\s+([\w$]+)/.exec(rest);
+  const declaresClass = word === 'class' && ['', ';', '}'].includes(previous);
+  const className = declaresClass && /^\s+([\w$]+)/.exec(rest);
   return className ? `var ${className[1]} = class` : word;
 }
 
@@ -91,10 +93,12 @@ function translate(source, { redeclares }) {
   }).join('\n');
 }
 
+const ENDS_TOO_SOON = /end of script|Unexpected EOF|at least a catch/;
+
 /** Whether `source` is a statement or is wrong, so that no further line could complete it. */
 function isFinished(source) {
   const error = native.syntaxError(translate(source, {}));
-  return !error || !/end of script|Unexpected EOF|Expected a 'catch'|at least a catch/.test(error.message);
+  return !error || !ENDS_TOO_SOON.test(error.message);
 }
 
 /** At a prompt, `{a: 1}` is a document and not a block. */

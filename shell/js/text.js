@@ -57,6 +57,12 @@ function alignColumns(rows, isNumeric = () => false) {
     row.map((cell, column) => pad(cell, widths[column], isNumeric(column))).join('  ').trimEnd());
 }
 
+/** The lines of a titled list that follows other text, or none if it is empty. */
+function section(title, rows) {
+  if (rows.length === 0) return [];
+  return ['', paint(title, 'bold'), ...alignColumns(rows).map(line => `  ${line}`)];
+}
+
 function formatBytes(count) {
   const units = ['B', 'KiB', 'MiB', 'GiB', 'TiB'];
   const power = Math.min(Math.floor(Math.log2(Math.max(Number(count), 1)) / 10), units.length - 1);
@@ -94,6 +100,7 @@ Object.assign(exports, {
   paint,
   plain,
   screenWidth,
+  section,
   widthOf,
   withoutColour,
 });

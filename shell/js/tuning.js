@@ -1,8 +1,9 @@
-// Query statistics, index statistics and the advisor. Each result is an array that prints as a table.
+// Query statistics, index statistics and the advisor. Each gives an array that prints as a table.
 
 const { inline } = require('plan_model.js');
 const {
-  alignColumns, clip, displayedAs, formatBytes, formatCount, oneLine, paint, screenWidth, widthOf,
+  alignColumns, clip, displayedAs, formatBytes, formatCount, oneLine, paint, screenWidth, section,
+  widthOf,
 } = require('text.js');
 
 /** Each column is `[title, cellOf]`, and one whose title starts with ">" holds numbers. */
@@ -38,10 +39,11 @@ const QUERY_COLUMNS = [
 exports.queryStats = (database, options) => {
   const { since, queries } = database.runCommand({ queryStats: 1, ...options });
   return displayedAs(queries, () => {
-    const period = `since ${since.toISOString()}, when the store was opened`;
+    const period = `since ${since.toISOString()}`;
     if (queries.length === 0) return `No query has run ${period}.`;
     const shown = queries.slice(0, MOST_SHAPES_SHOWN);
-    const room = Math.max(screenWidth() - widthOf(table(shown, QUERY_COLUMNS)[0]) - 2, NARROWEST_SHAPE);
+    const [heading] = table(shown, QUERY_COLUMNS);
+    const room = Math.max(screenWidth() - widthOf(heading) - 2, NARROWEST_SHAPE);
     return [
       ...table(shown, [...QUERY_COLUMNS, ['query', query => clip(describeShape(query), room)]]),
       paint(`${shown.length} of ${queries.length} shapes, ${period}.`, 'grey'),
@@ -87,13 +89,12 @@ exports.showIndexes = collection => {
     : table(indexes, INDEX_COLUMNS).join('\n'));
 };
 
-function describeSuggestion(suggestion, position) {
-  const { createIndex, speedup, docsExaminedBefore, docsExaminedAfter, sizeBytes, keysPerWrite } = suggestion;
+function describeSuggestion({ createIndex, speedup, sizeBytes, keysPerWrite, ...more }, position) {
+  const [before, after] = [more.docsExaminedBefore, more.docsExaminedAfter].map(formatCount);
   return [
     `${position + 1}. ${paint(oneLine(createIndex), 'cyan')}`,
-    `   about ${formatCount(speedup)} times cheaper: ${formatCount(docsExaminedBefore)} documents ` +
-      `examined become ${formatCount(docsExaminedAfter)}`,
-    `   about ${formatBytes(sizeBytes)}, and ${Number(keysPerWrite).toFixed(1)} more keys for each insert`,
+    `   gain: about ${speedup} times cheaper; documents examined go from ${before} to ${after}`,
+    `   price: about ${formatBytes(sizeBytes)}; keys written for each insert: ${keysPerWrite}`,
   ];
 }
 
@@ -104,9 +105,9 @@ exports.suggestIndexes = (database, collectionName, query) => {
     database.runCommand({ suggestIndexes: collectionName, ...query && { query: command } });
   Object.defineProperty(suggestions, 'warnings', { value: warnings });
   const nothing = `No index would help ${query ? 'this query' : 'the queries in db.queryStats()'}.`;
-  const reasons = warnings.map(({ name, reason }) => [`  ${oneLine(name)}`, oneLine(reason)]);
+  const reasons = warnings.map(({ name, reason }) => [oneLine(name), oneLine(reason)]);
   return displayedAs(suggestions, () => [
     ...suggestions.length > 0 ? suggestions.flatMap(describeSuggestion) : [nothing],
-    ...warnings.length > 0 ? ['', paint('Indexes to reconsider', 'bold'), ...alignColumns(reasons)] : [],
+    ...section('Indexes to reconsider', reasons),
   ].join('\n'));
 };

@@ -130,8 +130,10 @@ const BSONValue = callable(class BSONValue {
   }
 });
 
-const ISO_DATE =
-  /^(\d{4})-?(\d\d)-?(\d\d)(?:[T ](\d\d)(?::?(\d\d)(?::?(\d\d)(\.\d+)?)?)?(Z|[-+]\d\d(?::?\d\d)?)?)?$/;
+const DAY = /(\d{4})-?(\d\d)-?(\d\d)/.source;
+const TIME = /(\d\d)(?::?(\d\d)(?::?(\d\d)(\.\d+)?)?)?/.source;
+const ZONE = /(Z|[-+]\d\d(?::?\d\d)?)/.source;
+const ISO_DATE = new RegExp(`^${DAY}(?:[T ]${TIME}${ZONE}?)?$`);
 
 /** Unlike `Date`, it takes a time without an offset for UTC, and refuses what is no date. */
 function ISODate(text) {

@@ -51,7 +51,8 @@ const filterOf = filter => requireDocument(filter, 'the filter');
 
 /** The kinds of write, each from the arguments of the collection's method of that name. */
 const WRITES = {
-  insertOne: (document, options) => ({ command: 'insert', statement: identified(document), options }),
+  insertOne: (document, options) =>
+    ({ command: 'insert', statement: identified(document), options }),
   updateOne: (filter, update, options) =>
     write('update', { q: filterOf(filter), u: requireOperators(update) }, options),
   updateMany: (filter, update, options) =>
@@ -132,8 +133,9 @@ function runWrites(collection, writes, options) {
       statements.push(writes[first + statements.length].statement);
     }
     for (let sent = 0; sent < statements.length && mayGoOn();) {
-      const [reply, end] = collection._database._send(native.runStatements,
-        { [command]: collection._name, ...options }, FIELD_OF_STATEMENTS[command], statements, sent);
+      const body = { [command]: collection._name, ...options };
+      const [reply, end] = collection._database._send(
+        native.runStatements, body, FIELD_OF_STATEMENTS[command], statements, sent);
       tally.add(checkReply(reply), writes, first + sent, first + end, isOrdered);
       sent = end;
     }
@@ -186,4 +188,11 @@ const MODIFICATIONS = {
     ({ query: filterOf(filter), update: requireOperators(update), ...options }),
 };
 
-Object.assign(exports, { MODIFICATIONS, WRITES, commandFor, findAndModifyCommand, runBulk, runOne });
+Object.assign(exports, {
+  MODIFICATIONS,
+  WRITES,
+  commandFor,
+  findAndModifyCommand,
+  runBulk,
+  runOne,
+});

@@ -141,6 +141,8 @@ TEST_CASE_METHOD(Folder, "piped input prints each value, and stops at an error")
   CHECK(outcome.errors.ends_with("(code 2)\n    at stdin:11\n"));
   CHECK(outcome.status == 1);
   CHECK(shell({}, "print(1").status == 1);
+  CHECK(shell({}, "if (false) {\n}\nelse print(1)\ntry { none }\ncatch { print(2) }").output ==
+        "1\n2\n");
 }
 
 TEST_CASE_METHOD(Folder, "one shell finds another's query on a server, and kills it") {
