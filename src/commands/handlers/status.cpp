@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <fstream>
 #include <map>
 #include <set>
@@ -105,7 +106,7 @@ void run_server_status(Operation& operation) {
       .append("version", kMongoVersion)
       .append("process", "sheaf")
       .append("pid", int64_t{getpid()})
-      .append("uptime", static_cast<double>(engine.uptime.microseconds() / 1'000'000))
+      .append("uptime", std::floor(engine.uptime.seconds()))
       .append("uptimeMillis", engine.uptime.microseconds() / 1000)
       .append("localTime", Value::date(now_milliseconds()));
   for (const Section& section : kSections) {

@@ -1,7 +1,6 @@
 #include "commands/handlers/transactions.h"
 
-#include <random>
-
+#include "base/random.h"
 #include "commands/receipts.h"
 
 namespace sheaf::commands {
@@ -140,14 +139,10 @@ void run_abort_transaction(Operation& operation) {
 
 void run_start_session(Operation& operation) {
   operation.allow({});
-  std::random_device random;
-  const std::array<uint32_t, 4> id{random(), random(), random(), random()};
   constexpr uint8_t kUuidSubtype = 4;
   Arena arena;
   operation.reply.open_document("id")
-      .append("id",
-              Value::binary({kUuidSubtype, {reinterpret_cast<const char*>(id.data()), sizeof id}},
-                            arena))
+      .append("id", Value::binary({kUuidSubtype, random_uuid()}, arena))
       .close()
       .append("timeoutMinutes", static_cast<int32_t>(limits::kSessionIdleTime.count()));
 }

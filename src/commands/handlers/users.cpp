@@ -189,7 +189,7 @@ void run_create_user(Operation& operation) {
 }
 
 void run_update_user(Operation& operation) {
-  const bson::Document changes = given_fields(operation, allow_account_fields(operation));
+  bson::Document changes = given_fields(operation, allow_account_fields(operation));
   if (changes.view().empty()) {
     fail(Code::kBadValue, "updateUser needs pwd, roles or customData");
   }
