@@ -94,6 +94,9 @@ PreparedChange::PreparedChange(const Change& change, query::Execution& execution
   }
   query_.hints.index = change.hint;
   filter_ = expr::parse_filter(change.filter, scope);
+  if (change.upsert && contains(*filter_, expr::Filter::Kind::kExpression)) {
+    fail(Code::kQueryFeatureNotAllowed, "$expr is not allowed in the filter of an upsert");
+  }
   query_.add_filter(filter_);
   if (change.update.is_present()) {
     update_ = expr::parse_update(change.update, filter_, change.array_filters, scope);

@@ -214,9 +214,6 @@ const bson::Collator* find_collator(View collation) {
   }
   const bson::Options options(collation, "collation");
   if (options.required_string("locale") == "simple") {
-    if (collation.count() > 1) {
-      fail(Code::kFailedToParse, "the 'simple' collation takes no options");
-    }
     return nullptr;
   }
   // Never destroyed, as other threads may still compare while the process exits.

@@ -165,6 +165,9 @@ class Application final : public Expression {
         values[index] = argument->evaluate(root, context);
         has_null |= values[index].is_nullish();
       }
+      if (has_null && definition_.arguments == Arguments::kUpToNull) {
+        break;
+      }
     }
     if (has_null && definition_.arguments == Arguments::kNullGivesNull) {
       return Value::null();
@@ -210,7 +213,7 @@ ExpressionPointer Parser::parse(Value specification) {
   }
   return fold(
       std::make_shared<Container>(bson::Type::kArray, std::vector<std::string_view>(), items),
-      items, constants_read_);
+      items);
 }
 
 ExpressionPointer Parser::parse_optional(Value specification) {
@@ -246,7 +249,7 @@ ExpressionPointer Parser::parse_variable(std::string_view name, Path path) {
   const auto known =
       std::ranges::find(constants.rbegin(), constants.rend(), name, &Scope::Constant::name);
   if (known != constants.rend()) {
-    ++constants_read_;
+    has_read_constant_ = true;
     return constant_expression(follow(known->value, path.steps(), *scope_.arena));
   }
   if (name == "CURRENT" || name == "ROOT") {
@@ -278,8 +281,7 @@ ExpressionPointer Parser::parse_object(View specification) {
   if (const auto repeat = std::ranges::adjacent_find(sorted); repeat != sorted.end()) {
     fail(Code{16406}, "the field '{}' appears twice in an object", *repeat);
   }
-  return fold(std::make_shared<Container>(bson::Type::kDocument, std::move(names), values), values,
-              constants_read_);
+  return fold(std::make_shared<Container>(bson::Type::kDocument, std::move(names), values), values);
 }
 
 ExpressionPointer Parser::parse_operator(Field specification) {
@@ -298,10 +300,11 @@ ExpressionPointer Parser::parse_operator(Field specification) {
 }
 
 ExpressionPointer Parser::parse_call(const Operator& definition, Value specification) {
-  const size_t constants_read_before = constants_read_;
   std::vector<ExpressionPointer> arguments;
   for (const Value argument : written_arguments(definition, specification)) {
-    arguments.push_back(parse_optional(argument));
+    arguments.push_back(arguments.size() == definition.signature.literal
+                            ? constant_expression(argument)
+                            : parse_optional(argument));
   }
   Call::Site site{definition.name, arguments, scope_.collator};
   if (definition.prepare != nullptr) {
@@ -311,12 +314,11 @@ ExpressionPointer Parser::parse_call(const Operator& definition, Value specifica
   if (definition.arguments == Arguments::kVolatile) {
     return call;
   }
-  return fold(std::move(call), arguments, constants_read_before);
+  return fold(std::move(call), arguments);
 }
 
 ExpressionPointer Parser::fold(ExpressionPointer expression,
-                               std::span<const ExpressionPointer> inputs,
-                               size_t constants_read_before) const {
+                               std::span<const ExpressionPointer> inputs) const {
   if (std::ranges::any_of(inputs, [](const auto& input) { return input && !input->constant(); })) {
     return expression;
   }
@@ -326,7 +328,7 @@ ExpressionPointer Parser::fold(ExpressionPointer expression,
     return constant_expression(expression->evaluate(View(), context));
   } catch (const Error&) {
     // What fails for this value of a variable may be guarded by a `$cond`, and never be reached.
-    if (constants_read_ == constants_read_before) {
+    if (!has_read_constant_) {
       throw;
     }
     return expression;

@@ -15,7 +15,7 @@ using bson::Value;
 using bson::View;
 
 std::vector<Value> listed_arguments(const Operator& definition, Value specification) {
-  const auto [least, most, names] = definition.signature;
+  const auto [least, most, names, literal] = definition.signature;
   std::vector<Value> values =
       specification.is_array() ? items_of(specification.as_view()) : std::vector{specification};
   if (values.size() < least || values.size() > most) {

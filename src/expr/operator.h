@@ -95,9 +95,13 @@ struct Signature {
     return {count, count, names};
   }
 
+  /// The same, with one argument that is taken as it is written and is no expression.
+  constexpr Signature with_literal(size_t index) const { return {least, most, names, index}; }
+
   size_t least;
   size_t most;
   std::string_view names;
+  size_t literal = SIZE_MAX;
 };
 
 /// What happens to the arguments before an operator's function is called.
@@ -105,6 +109,8 @@ enum class Arguments {
   kEvaluated,
   /// Evaluated, and if one that was given is null or missing, so is the result.
   kNullGivesNull,
+  /// Evaluated from the left, up to the first that is null or missing; the rest are missing.
+  kUpToNull,
   kOnDemand,
   /// As kEvaluated, for an operator that can answer differently each time.
   kVolatile,
@@ -141,6 +147,10 @@ class Parser {
   size_t declare(std::string_view name);
   void forget(size_t count) { variables_.resize(variables_.size() - count); }
 
+  /// `expression` as a constant, if all of its `inputs` are.
+  ExpressionPointer fold(ExpressionPointer expression,
+                         std::span<const ExpressionPointer> inputs) const;
+
  private:
   struct Variable {
     std::string_view name;
@@ -152,13 +162,11 @@ class Parser {
   ExpressionPointer parse_object(bson::View specification);
   ExpressionPointer parse_operator(bson::Field specification);
   ExpressionPointer parse_call(const Operator& definition, bson::Value specification);
-  ExpressionPointer fold(ExpressionPointer expression, std::span<const ExpressionPointer> inputs,
-                         size_t constants_read_before) const;
 
   const Scope& scope_;
   std::vector<Variable> variables_;
   size_t slots_ = 0;
-  size_t constants_read_ = 0;
+  bool has_read_constant_ = false;
 };
 
 ExpressionPointer constant_expression(bson::Value value);

@@ -145,7 +145,8 @@ class Expressions(Queries):
         else:
             arguments = {name.rstrip("?"): self.argument(part, depth) for name, part in signature.items()
                          if not name.endswith("?") or self.chance(0.5)}
-        return {self.choice(names.split()): arguments}
+        name = self.choice(names.split())
+        return {name: arguments[0] if name == "$sigmoid" else arguments}
 
     def expression(self, kind, depth):
         if self.chance(0.12):

@@ -89,7 +89,7 @@ class Pipelines(Expressions):
             lambda: [{"$facet": {"x": [self.row_stage()], "y": [{"$count": "n"}]}}],
             lambda: [{"$unionWith": {"coll": "other", "pipeline": [{"$match": self.filter(1)}]}}],
             lambda: [{"$densify": {"field": "i", "partitionByFields": ["g"],
-                                   "range": {"step": self.choice([2, 2.5]), "bounds": self.choice(["partition", [1, 9]])}}}],
+                                   "range": {"step": self.choice([2, 3, 2.5]), "bounds": self.choice(["partition", [1, 9]])}}}],
             lambda: [{"$fill": {"sortBy": {"i": 1}, "output": {"n": self.choice([{"method": "linear"}, {"method": "locf"}, {"value": "$g"}])}}
                       | self.some(partitionBy="$g")}],
             lambda: [self.window()], lambda: [self.window()], self.joined, self.joined, self.joined, self.graph,

@@ -2,8 +2,10 @@
 import math
 
 import pymongo
-from bson import Decimal128, Int64
+from bson import Decimal128, Int64, ObjectId
 from pymongo.errors import OperationFailure
+
+from values import RARE
 
 # Programs branch on these codes. Any other refusal only has to be a refusal.
 STABLE_CODES = {26, 27, 28, 40, 48, 66, 72, 85, 86, 121, 166, 171, 291, 11000}
@@ -20,6 +22,8 @@ def comparable(value, by_value=False):
         return repr(float(str(value)) + 0.0)
     if isinstance(value, float):
         return f"{value:.12g}f" if math.isfinite(value) else repr(value)
+    if isinstance(value, ObjectId) and value not in RARE:
+        return "a new id"
     return f"{int(value)}L" if isinstance(value, Int64) else repr(value)
 
 

@@ -130,9 +130,9 @@ Value random(const Call& /*call*/) {
 
 using enum Arguments;
 constexpr std::array kArithmeticOperators{
-    Operator{"$add", Signature::at_least(0), kEvaluated, sum},
+    Operator{"$add", Signature::at_least(0), kUpToNull, sum},
     Operator{"$subtract", Signature::exactly(2), kNullGivesNull, difference},
-    Operator{"$multiply", Signature::at_least(0), kEvaluated, product},
+    Operator{"$multiply", Signature::at_least(0), kUpToNull, product},
     Operator{"$divide", Signature::exactly(2), kNullGivesNull, quotient},
     Operator{"$mod", Signature::exactly(2), kNullGivesNull, modulo},
     Operator{"$abs", Signature::exactly(1), kNullGivesNull, absolute},
@@ -140,9 +140,9 @@ constexpr std::array kArithmeticOperators{
     Operator{"$floor", Signature::exactly(1), kNullGivesNull, rounded<Rounding::kDown>},
     Operator{"$round", Signature::between(1, 2), kNullGivesNull, rounded<Rounding::kHalfToEven>},
     Operator{"$trunc", Signature::between(1, 2), kNullGivesNull, rounded<Rounding::kTowardZero>},
-    Operator{"$bitAnd", Signature::at_least(0), kEvaluated, bitwise<std::bit_and<>, -1>},
-    Operator{"$bitOr", Signature::at_least(0), kEvaluated, bitwise<std::bit_or<>, 0>},
-    Operator{"$bitXor", Signature::at_least(0), kEvaluated, bitwise<std::bit_xor<>, 0>},
+    Operator{"$bitAnd", Signature::at_least(0), kUpToNull, bitwise<std::bit_and<>, -1>},
+    Operator{"$bitOr", Signature::at_least(0), kUpToNull, bitwise<std::bit_or<>, 0>},
+    Operator{"$bitXor", Signature::at_least(0), kUpToNull, bitwise<std::bit_xor<>, 0>},
     Operator{"$bitNot", Signature::exactly(1), kNullGivesNull, complement},
     Operator{"$rand", Signature::exactly(0), kVolatile, random},
 };

@@ -147,7 +147,7 @@ Value zip(const Call& call) {
 
 /// For the operators whose second argument is `sortBy`.
 std::any prepare_order(const Call::Site& site) {
-  return ItemOrder(site.arguments[1]->constant().value_or(Value()), site.collator);
+  return ItemOrder(*site.arguments[1]->constant(), site.collator);
 }
 
 std::vector<Value> sorted_items(const Call& call) {
@@ -186,8 +186,8 @@ Value extreme_items(const Call& call) {
 
 using enum Arguments;
 constexpr Signature kCounted = Signature::named("input n");
-constexpr Signature kSorted = Signature::named("input sortBy");
-constexpr Signature kSortedAndCounted = Signature::named("input sortBy n");
+constexpr Signature kSorted = Signature::named("input sortBy").with_literal(1);
+constexpr Signature kSortedAndCounted = Signature::named("input sortBy n").with_literal(1);
 constexpr std::array kArrayOperators{
     Operator{"$size", Signature::exactly(1), kEvaluated, size},
     Operator{"$isArray", Signature::exactly(1), kEvaluated, is_array},
@@ -196,7 +196,7 @@ constexpr std::array kArrayOperators{
     Operator{"$last", Signature::exactly(1), kNullGivesNull, end_item<-1>},
     Operator{"$in", Signature::exactly(2), kEvaluated, contains},
     Operator{"$indexOfArray", Signature::between(2, 4), kEvaluated, index_of},
-    Operator{"$concatArrays", Signature::at_least(0), kEvaluated, concatenate},
+    Operator{"$concatArrays", Signature::at_least(0), kUpToNull, concatenate},
     Operator{"$reverseArray", Signature::exactly(1), kNullGivesNull, reverse},
     Operator{"$slice", Signature::between(2, 3), kNullGivesNull, slice},
     Operator{"$range", Signature::between(2, 3), kEvaluated, range},

@@ -80,8 +80,8 @@ Value any_true(const Call& call) {
 
 using enum Arguments;
 constexpr std::array kSetOperators{
-    Operator{"$setUnion", Signature::at_least(0), kEvaluated, combine<true>},
-    Operator{"$setIntersection", Signature::at_least(0), kEvaluated, combine<false>},
+    Operator{"$setUnion", Signature::at_least(0), kUpToNull, combine<true>},
+    Operator{"$setIntersection", Signature::at_least(0), kUpToNull, combine<false>},
     Operator{"$setDifference", Signature::exactly(2), kNullGivesNull, difference},
     Operator{"$setEquals", Signature::at_least(2), kEvaluated, are_equal},
     Operator{"$setIsSubset", Signature::exactly(2), kEvaluated, is_subset},

@@ -255,7 +255,7 @@ ExpressionPointer parse_switch(Field specification, Parser& parser) {
     }
   }
   parts.push_back(parser.parse_optional(arguments[1]));
-  return make_form(parts, [parts](View root, Context& context) {
+  const auto choose = [parts](View root, Context& context) {
     for (size_t index = 0; index + 1 < parts.size(); index += 2) {
       if (parts[index]->evaluate(root, context).is_truthy()) {
         return parts[index + 1]->evaluate(root, context);
@@ -265,7 +265,8 @@ ExpressionPointer parse_switch(Field specification, Parser& parser) {
       fail(Code{40066}, "$switch found no branch that matches, and has no default");
     }
     return parts.back()->evaluate(root, context);
-  });
+  };
+  return parser.fold(make_form(parts, choose), parts);
 }
 
 ExpressionPointer parse_literal(Field specification, Parser& /*parser*/) {

@@ -28,6 +28,11 @@ std::string_view as_text(const Call& call, size_t index) {
     text = fmt::format("{:g}", value.as_double());
   } else if (value.is(Type::kDecimal)) {
     text = value.as_decimal().to_string();
+  } else if (value.is(Type::kTimestamp)) {
+    const LocalTime time =
+        TimeZone().local(static_cast<int64_t>(value.as_timestamp() >> 32) * 1000);
+    text = fmt::format("{} {:2} {}:{}", format_date("%b", time), time.civil.day(),
+                       format_date("%H:%M:%S", time), value.as_timestamp() & UINT32_MAX);
   } else {
     call.require(value.is_date(), value, "a string", 16007);
     text = format_date(kIsoDateFormat, TimeZone().local(value.as_date()));
@@ -164,7 +169,7 @@ Value trim(const Call& call) {
 using enum Arguments;
 constexpr Signature kTrim = Signature::named("input chars?");
 constexpr std::array kStringOperators{
-    Operator{"$concat", Signature::at_least(0), kEvaluated, concatenate_strings},
+    Operator{"$concat", Signature::at_least(0), kUpToNull, concatenate_strings},
     Operator{"$toLower", Signature::exactly(1), kEvaluated, change_case<'A'>},
     Operator{"$toUpper", Signature::exactly(1), kEvaluated, change_case<'a'>},
     Operator{"$strcasecmp", Signature::exactly(2), kEvaluated, compare_ignoring_case},

@@ -55,8 +55,9 @@ Value in_decimal(Function function, Arena& arena, Values... numbers) {
 template <double (*binary)(double), UnaryDecimal decimal, const Domain& domain = kAll>
 Value unary(const Call& call) {
   const Value number = argument(call, 0, domain);
-  return number.is(Type::kDecimal) ? in_decimal(decimal, call.arena(), number)
-                                   : binary(number.to_double());
+  // The logarithm of a decimal NaN is a double.
+  const bool is_decimal = number.is(Type::kDecimal) && !(&domain == &kPositive && number.is_nan());
+  return is_decimal ? in_decimal(decimal, call.arena(), number) : binary(number.to_double());
 }
 
 bool has_decimal(const Call& call) {
@@ -74,7 +75,7 @@ Value logarithm(const Call& call) {
   const Value number = argument(call, 0, kPositive);
   const Value base = argument(call, 1, kPositive);
   call.require(!bson::equal(base, 1), base, "a base other than 1", 28759);
-  if (!has_decimal(call)) {
+  if (!has_decimal(call) || number.is_nan() || base.is_nan()) {
     return std::log(number.to_double()) / std::log(base.to_double());
   }
   Arena& arena = call.arena();
@@ -95,6 +96,14 @@ std::optional<int64_t> whole_power(int64_t base, int64_t exponent) {
   return exponent == 0 ? std::optional(result) : std::nullopt;
 }
 
+/// Always of 34 digits, which adding the zero with the least exponent brings about.
+Value decimal_power(Value base, Value exponent, Arena& arena) {
+  const Value result = bson::equal(base, 10)  ? in_decimal(bid128_exp10, arena, exponent)
+                       : bson::equal(base, 2) ? in_decimal(bid128_exp2, arena, exponent)
+                                              : in_decimal(bid128_pow, arena, base, exponent);
+  return add(result, bson::Decimal{0, 0}, arena);
+}
+
 Value power(const Call& call) {
   const Value base = argument(call, 0, kAll);
   const Value exponent = argument(call, 1, kAll);
@@ -102,7 +111,7 @@ Value power(const Call& call) {
     fail(Code{28764}, "$pow cannot take a base of 0 and a negative exponent");
   }
   if (has_decimal(call)) {
-    return in_decimal(bid128_pow, call.arena(), base, exponent);
+    return decimal_power(base, exponent, call.arena());
   }
   if (base.is_integer() && exponent.is_integer()) {
     if (const auto whole = whole_power(base.as_integer(), exponent.as_integer())) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/function_ref.h"
+#include "expr/path.h"
 #include "expr/regex.h"
 #include "expr/schema/keywords.h"
 
@@ -13,11 +14,22 @@ using bson::View;
 
 namespace {
 
+/// A dot in a name steps into a subdocument, as in a filter.
+Value property_of(View document, std::string_view name) {
+  if (name.find('.') == std::string_view::npos) {
+    return document[name];
+  }
+  const Path path(name);
+  Value found = path.find_without_arrays(document);
+  path.for_each_value(document, [&](Value value) { found = found.is_present() ? found : value; });
+  return found;
+}
+
 /// Whether `document` has all of `names`; those that it lacks go to `report`.
 bool has_properties(View document, View names, Builder* report) {
   bool holds = true;
   for (const auto& [index, name] : names) {
-    if (!document.contains(name.as_string())) {
+    if (property_of(document, name.as_string()).is_missing()) {
       holds = false;
       if (report != nullptr) {
         report->push(name);
@@ -119,7 +131,8 @@ Check check_properties(const Keyword& keyword) {
     return listing("propertiesNotSatisfied", report, [&] {
       bool holds = true;
       for (const auto& [name, schema] : properties) {
-        holds &= accepts_part(schema, value.as_view()[name], {{"propertyName", name}}, report);
+        holds &= accepts_part(schema, property_of(value.as_view(), name), {{"propertyName", name}},
+                              report);
       }
       return holds;
     });

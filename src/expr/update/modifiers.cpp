@@ -266,7 +266,8 @@ Modifier removal_of(const Condition& condition, std::function<bool(Value, Contex
 Modifier parse_pull(const Condition& condition) {
   const Value operand = condition.operand;
   const Scope& scope = condition.scope;
-  if (is_field_condition(operand) || operand.is(Type::kRegex)) {
+  if ((is_field_condition(operand) && operand.as_view().front().name != "$not") ||
+      operand.is(Type::kRegex)) {
     const FilterPointer filter =
         parse_item_filter(bson::Builder().append("item", operand).finish(*scope.arena), scope);
     return removal_of(condition, [filter](Value item, Context& context) {

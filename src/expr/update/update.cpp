@@ -134,14 +134,22 @@ class PipelineUpdate final : public Update {
   std::vector<ProjectionPointer> stages_;
 };
 
-/// The one top-level field that an array filter tests.
-std::string identifier_of(const Filter& filter) {
-  Dependencies dependencies;
-  filter.add_dependencies(dependencies);
-  std::set<std::string> names;
-  for (const std::string& path : dependencies.paths) {
-    names.insert(path.substr(0, path.find('.')));
+void add_top_level_names(View filter, std::set<std::string>& names) {
+  for (const auto& [path, operand] : filter) {
+    if (!path.starts_with('$')) {
+      names.emplace(path.substr(0, path.find('.')));
+    } else if (path != "$comment" && operand.is_array()) {
+      for (const auto& [index, branch] : operand.as_view()) {
+        add_top_level_names(branch.as_view(), names);
+      }
+    }
   }
+}
+
+/// The one top-level field that a valid array filter tests.
+std::string identifier_of(View filter) {
+  std::set<std::string> names;
+  add_top_level_names(filter, names);
   if (names.size() != 1) {
     fail(Code::kFailedToParse, "an array filter must test exactly one top-level name");
   }
@@ -161,7 +169,7 @@ ArrayFilters parse_array_filters(View specifications, const Scope& scope) {
       fail(Code::kTypeMismatch, "each array filter must be an object");
     }
     const FilterPointer filter = parse_item_filter(specification.as_view(), scope);
-    const auto [entry, is_new] = filters.emplace(identifier_of(*filter), filter);
+    const auto [entry, is_new] = filters.emplace(identifier_of(specification.as_view()), filter);
     if (!is_new) {
       fail(Code::kFailedToParse, "two array filters have the same name, '{}'", entry->first);
     }

@@ -79,7 +79,11 @@ bool ForeignSide::scan(Query query, Visitor visit) const {
   const Choice choice = choose_plan(query);
   const StreamPointer rows = open_plan(choice.plan, execution);
   JoinKeys keys(collator());
-  const auto add_key = [&](Value value) { keys.add(value); };
+  const auto add_key = [&](Value value) {
+    if (value.is_present() || !ignores_missing_) {
+      keys.add(value);
+    }
+  };
   const expr::ComparedValues compared(path_, add_key);
   bson::Builder kept;
   for (Batch batch; rows->next(batch, execution.tuning.batch_rows);) {

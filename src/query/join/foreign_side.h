@@ -22,6 +22,9 @@ class ForeignSide {
     }
   }
 
+  /// Keeps a document that lacks the path from joining with null.
+  void ignore_missing() { ignores_missing_ = true; }
+
   const bson::Collator* collator() const { return query_.parsing.scope.collator; }
 
   /// Whether an index can find the documents that have a value.
@@ -51,6 +54,7 @@ class ForeignSide {
   Query query_;
   expr::Path path_;
   std::optional<FieldSet> fields_;
+  bool ignores_missing_ = false;
 };
 
 /// What joining costs, in about microseconds of one core.

@@ -39,7 +39,7 @@ void check(const Request& request, const expr::FilterPointer& filter) {
   if ((!request.hints.min.empty() || !request.hints.max.empty()) &&
       (request.hints.index.is_missing() ||
        (request.hints.index.is_document() && request.hints.index.as_view().contains("$natural")))) {
-    fail(Code{51173}, "min() and max() need a hint that names their index");
+    fail(Code::kNoQueryExecutionPlans, "min() and max() need a hint that names their index");
   }
 }
 

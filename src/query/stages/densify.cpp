@@ -82,6 +82,9 @@ class DensifyStage : public Stage {
                bson::compare(given.as_view().at(0), given.as_view().at(1)) <= 0) {
       check_type(lower = given.as_view().at(0));
       check_type(upper = given.as_view().at(1));
+      if (!unit_ && (lower.type() != step_.type() || upper.type() != step_.type())) {
+        fail(Code{5876900}, "the bounds and the step of $densify must be of the same type");
+      }
     } else {
       fail(Code{5733402},
            "the bounds of $densify are 'full', [lower, upper], or 'partition' with "

@@ -29,6 +29,7 @@ class GraphLookupStage : public Stage {
         start(expr::parse_expression(options.required("startWith"), parsing.scope)),
         edge(expr::Path::strict(options.required_string("connectFromField"))),
         output(expr::Path::strict(options.required_string("as"))) {
+    foreign.ignore_missing();
     if (const auto name = options.string("depthField")) {
       depth_path = expr::Path::strict(*name);
     }

@@ -244,6 +244,24 @@ class GroupStream : public Stream {
   uint32_t next_group_ = 0;
 };
 
+/// In a key of one field, as in a plain one, missing groups with null. With more fields it does
+/// not.
+expr::ExpressionPointer parse_key(Value key, const expr::Scope& scope) {
+  if (key.is_document() && key.as_view().count() == 1 &&
+      !key.as_view().front().name.starts_with('$')) {
+    const auto [name, value] = key.as_view().front();
+    bson::Builder guarded;
+    guarded.open_document(name)
+        .open_array("$ifNull")
+        .push(value)
+        .push(Value::null())
+        .close()
+        .close();
+    key = guarded.finish(*scope.arena);
+  }
+  return expr::parse_expression(key, scope);
+}
+
 }  // namespace
 
 std::vector<GroupField> parse_group_fields(bson::View fields, const expr::Scope& scope) {
@@ -287,7 +305,7 @@ void parse_group(bson::Field stage, const Parsing& parsing, Pipeline& pipeline) 
   }
   const bson::View fields = stage.value.as_view();
   pipeline.push_back(std::make_shared<GroupStage>(
-      stage.value, expr::parse_expression(fields["_id"], parsing.scope),
+      stage.value, parse_key(fields["_id"], parsing.scope),
       parse_group_fields(fields, parsing.scope), parsing.scope.collator));
 }
 

@@ -179,10 +179,10 @@ StagePointer LookupStage::fused_with(std::shared_ptr<const UnwindStage> unwind) 
 }
 
 StagePointer LookupStage::specialise(double input_rows, std::span<const StagePointer> later) const {
-  auto special = std::make_shared<LookupStage>(*this);
   if (!foreign_) {
     return nullptr;
   }
+  auto special = std::make_shared<LookupStage>(*this);
   if (parsing_.execution->tuning.rewrites) {
     const expr::Dependencies needed = needs_of(later);
     special->kept_fields_.emplace(needed);

@@ -1,6 +1,7 @@
 #include "query/stages/set_window_fields.h"
 
 #include "bson/options.h"
+#include "expr/projection_rules.h"
 #include "query/sorted_rows.h"
 #include "query/spool.h"
 #include "query/stages/keep_fields.h"
@@ -13,13 +14,22 @@ using bson::Builder;
 using bson::Value;
 using bson::View;
 
+/// The result of one function, which the stream has put among the variables.
+class Result final : public expr::Expression {
+ public:
+  explicit Result(size_t slot) : slot_(slot) {}
+
+  Value evaluate(View /*root*/, expr::Context& context) const override {
+    return context.variables[slot_];
+  }
+  void add_dependencies(expr::Dependencies& /*dependencies*/) const override {}
+
+ private:
+  size_t slot_;
+};
+
 class WindowStage : public Stage {
  public:
-  struct Output {
-    expr::Path path;
-    WindowFunction function;
-  };
-
   WindowStage(const bson::Options& options, const expr::Scope& scope)
       : Stage("$setWindowFields", options.view()),
         partition_by(expr::parse_expression(
@@ -27,9 +37,14 @@ class WindowStage : public Stage {
         order(options.document("sortBy").value_or(View()), scope),
         collator(scope.collator) {
     order.add_dependencies(function_needs);
+    expr::FieldRule rules;
     for (const auto& [path, definition] : options.required_document("output")) {
-      add_output(path, definition, scope);
+      rules.add(expr::Path::strict(path),
+                {.action = expr::FieldRule::Action::kCompute,
+                 .expression = std::make_shared<Result>(functions.size())});
+      add_function(path, definition, scope);
     }
+    writer = expr::projection_by_rules(std::move(rules), true);
   }
 
   StreamPointer open(StreamPointer input, Execution& execution) const override;
@@ -37,30 +52,27 @@ class WindowStage : public Stage {
   void add_needs(expr::Dependencies& needed) const override {
     needed.add(function_needs);
     partition_by->add_dependencies(needed);
+    writer->add_dependencies(needed);
   }
 
   expr::ExpressionPointer partition_by;
   expr::SortOrder order;
   const bson::Collator* collator;
-  std::vector<Output> outputs;
+  std::vector<WindowFunction> functions;
+  /// Puts their results where `$addFields` would.
+  expr::ProjectionPointer writer;
   expr::Dependencies function_needs;
 
  private:
-  void add_output(std::string_view path, Value definition, const expr::Scope& scope) {
+  void add_function(std::string_view path, Value definition, const expr::Scope& scope) {
     const View fields = definition.is_document() ? definition.as_view() : View();
     const auto function =
         std::ranges::find_if(fields, [](bson::Field field) { return field.name != "window"; });
     if (fields.count() != (fields.contains("window") ? 2 : 1) || function == View::end()) {
       fail(Code::kFailedToParse, "the output '{}' needs one function, and perhaps a window", path);
     }
-    for (const Output& earlier : outputs) {
-      if (expr::paths_overlap(path, earlier.path.dotted())) {
-        fail(Code{6307900}, "the outputs '{}' and '{}' overlap", earlier.path.dotted(), path);
-      }
-    }
-    outputs.push_back(
-        {expr::Path::strict(path),
-         parse_window_function({*function, fields["window"], order, scope, function_needs})});
+    functions.push_back(
+        parse_window_function({*function, fields["window"], order, scope, function_needs}));
   }
 };
 
@@ -120,7 +132,7 @@ class WindowStream : public Stream {
       execution_.interrupt().check();
       const Row row = sorted_.row();
       rows_->add(row);
-      partition_.push_back(read_fields_.keep(row.document, builders_[0]).copy_to(arena_));
+      partition_.push_back(read_fields_.keep(row.document, builder_).copy_to(arena_));
       if (arena_.size() > std::max(budget, limits::kDefaultMemoryBudget)) {
         fail(Code::kExceededMemoryLimit,
              "the fields that $setWindowFields reads of one partition exceed the memory budget");
@@ -128,22 +140,22 @@ class WindowStream : public Stream {
     }
     rows_->rewind();
     columns_.clear();
-    for (const WindowStage::Output& output : window_.outputs) {
-      columns_.push_back(output.function(partition_, evaluator_.begin()));
+    for (const WindowFunction& function : window_.functions) {
+      columns_.push_back(function(partition_, evaluator_.begin()));
     }
   }
 
   void write_row(Batch& batch) {
-    Row row = *rows_->next();
+    const Row& row = *rows_->next();
     expr::Context& context = evaluator_.begin(row);
-    for (size_t index = 0; index < columns_.size(); ++index) {
-      Builder& next = builders_[index % 2];
-      next.clear();
-      window_.outputs[index].path.write_with(row.document, columns_[index](position_, context),
-                                             next);
-      row.document = next.view();
+    results_.clear();
+    for (const Column& column : columns_) {
+      results_.push_back(column(position_, context));
     }
-    batch.add_copy(row);
+    context.variables.swap(results_);
+    builder_.clear();
+    window_.writer->apply(row.document, context, builder_);
+    batch.add_copy({builder_.view(), row.id, row.metadata});
     ++position_;
   }
 
@@ -158,7 +170,8 @@ class WindowStream : public Stream {
   std::vector<View> partition_;
   std::vector<Column> columns_;
   size_t position_ = 0;
-  std::array<Builder, 2> builders_;
+  std::vector<Value> results_;
+  Builder builder_;
 };
 
 StreamPointer WindowStage::open(StreamPointer input, Execution& execution) const {

@@ -82,8 +82,8 @@ WindowFunction parse_shift(const WindowCall& call) {
   return stepwise([=](Partition partition, size_t position, Context& context) {
     const size_t other = position + distance;
     const Value value =
-        other < partition.size() ? output->evaluate(partition[other], context) : otherwise;
-    return value.is_present() ? value : Value::null();
+        other < partition.size() ? output->evaluate(partition[other], context) : Value();
+    return value.is_present() ? value : otherwise;
   });
 }
 
@@ -205,6 +205,8 @@ class MeasuredCurve : public Curve {
     return divide(run(from, to, arena), unit_.value_or(1), arena);
   }
 
+  Value empty_area() const { return unit_ ? Value(0.0) : Value(0); }
+
  private:
   std::optional<int64_t> unit_;
 };
@@ -253,7 +255,7 @@ struct Integral {
     const Value heights = expr::add(curve->number(curve->y(from, context)),
                                     curve->number(curve->y(document, context)), arena);
     const Value width = curve->span(from, document, arena);
-    area.add(previous ? divide(multiply(heights, width, arena), 2, arena) : 0.0);
+    area.add(previous ? divide(multiply(heights, width, arena), 2, arena) : curve->empty_area());
     previous = document;
   }
   Value result(Arena& arena) const { return previous ? area.total(arena) : Value::null(); }
@@ -299,6 +301,23 @@ struct Covariance {
   double products = 0;
   bool is_decimal = false;
 };
+
+/// Of one number in a frame whose start can move, MongoDB gives the integer 0.
+WindowFunction parse_population_deviation(const WindowCall& call) {
+  if (!Window(call.window, call.order, call.scope).has_start()) {
+    return parse_accumulation(call);
+  }
+  const auto of_sample = parse_accumulation(
+      {{"$stdDevSamp", call.function.value}, call.window, call.order, call.scope, call.needs});
+  return [of_sample, of_population = parse_accumulation(call)](Partition partition,
+                                                               Context& start) -> Column {
+    return [sample = of_sample(partition, start), population = of_population(partition, start)](
+               size_t position, Context& context) {
+      const Value deviation = population(position, context);
+      return sample(position, context).is_null() && deviation.is_identical_to(0.0) ? 0 : deviation;
+    };
+  };
+}
 
 template <int lost_degrees>
 WindowFunction parse_covariance(const WindowCall& call) {
@@ -357,6 +376,7 @@ constexpr std::array kFunctions{
     Definition{"$minMaxScaler", parse_scaler},
     Definition{"$rank", parse_rank<Ties::kShareAndSkip>},
     Definition{"$shift", parse_shift},
+    Definition{"$stdDevPop", parse_population_deviation},
 };
 static_assert(names_are_unique(kFunctions));
 
