@@ -54,8 +54,7 @@ def serve() -> Iterator[Served]:
         with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as server:
             try:
                 assert server.stdout is not None
-                client: MongoClient[Document]
-                with MongoClient(server.stdout.readline().split()[-1]) as client:
+                with MongoClient[Document](server.stdout.readline().split()[-1]) as client:
                     yield Served(Path(name), server.pid, client["bench"])
             finally:
                 server.terminate()

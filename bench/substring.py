@@ -69,7 +69,7 @@ def main() -> None:
             "FTS5": partial(match, sqlite),
         }
         if arguments.mongod:
-            rival: Collection[Document] = MongoClient(arguments.mongod).sheaf_substring.films
+            rival = MongoClient[Document](arguments.mongod).sheaf_substring.films
             rival.drop()
             with path.open() as lines:
                 rival.insert_many(map(json.loads, lines))

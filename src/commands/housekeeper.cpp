@@ -50,7 +50,9 @@ Housekeeper::~Housekeeper() {
 void Housekeeper::tidy() {
   const std::lock_guard lock(round_mutex_);
   const int64_t now = now_milliseconds();
-  engine_.sessions.expire(now);
+  uint64_t store_bytes = 0;
+  attempt([&] { store_bytes = engine_.store.exists() ? engine_.store.file().size() : 0; });
+  engine_.sessions.expire(now, store_bytes);
   engine_.cursors.expire(now);
   attempt([&] {
     if (engine_.store.exists() && engine_.store.is_writable()) {

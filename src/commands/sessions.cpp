@@ -3,6 +3,17 @@
 #include "base/limits.h"
 
 namespace sheaf::commands {
+namespace {
+
+constexpr uint64_t kMostStoreGrowth = 1024 * limits::kMebibyte;
+
+bool has_expired(OpenTransaction& transaction, int64_t now, uint64_t store_bytes) {
+  transaction.store_bytes = transaction.store_bytes.value_or(store_bytes);
+  return std::chrono::milliseconds(now - transaction.started) > limits::kTransactionLifetime ||
+         store_bytes > *transaction.store_bytes + kMostStoreGrowth;
+}
+
+}  // namespace
 
 std::string Sessions::key_of(std::string_view user, bson::Value id) {
   const bson::Value uuid = id.is_document() ? id.as_view()["id"] : bson::Value();
@@ -36,14 +47,13 @@ void Sessions::end(const std::string& key) {
   sessions_.erase(key);
 }
 
-void Sessions::expire(int64_t now) {
+void Sessions::expire(int64_t now, uint64_t store_bytes) {
   using std::chrono::milliseconds;
   const std::lock_guard lock(mutex_);
   std::erase_if(sessions_, [&](const auto& entry) {
     Session& session = *entry.second;
     const std::unique_lock idle(session.mutex, std::try_to_lock);
-    if (idle && session.transaction &&
-        milliseconds(now - session.transaction->started) > limits::kTransactionLifetime) {
+    if (idle && session.transaction && has_expired(*session.transaction, now, store_bytes)) {
       session.transaction.reset();
     }
     return idle && milliseconds(now - session.last_used) > limits::kSessionIdleTime;

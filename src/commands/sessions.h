@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <unordered_map>
 
@@ -16,6 +17,8 @@ struct OpenTransaction {
   storage::Transaction snapshot;
   catalog::ChangeLog log;
   int64_t started = now_milliseconds();
+  /// The size of the store when `Sessions::expire` first met this transaction.
+  std::optional<uint64_t> store_bytes;
 };
 
 /// What the server remembers of a client's logical session. One that has had no transaction and no
@@ -44,8 +47,9 @@ class Sessions {
   void end(const std::string& key);
   void end_all();
 
-  /// Ends idle sessions, and transactions that have outlived their limit.
-  void expire(int64_t now);
+  /// Ends idle sessions, and idle transactions that are too old or have made the store grow too
+  /// much: no page that is freed while a snapshot is open can be reused.
+  void expire(int64_t now, uint64_t store_bytes);
 
  private:
   std::mutex mutex_;

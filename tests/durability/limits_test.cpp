@@ -5,8 +5,10 @@
 
 #include <sys/resource.h>
 
+#include <filesystem>
 #include <span>
 
+#include "commands/engine_state.h"
 #include "durability/workload.h"
 #include "support/catch.h"
 #include "support/child_process.h"
@@ -137,6 +139,15 @@ constexpr Limit kLimits[] = {
      }},
     {"writes in a batch", limits::kWriteBatchSize, 10 * limits::kWriteBatchSize,
      [](OpenStore& store, size_t count) { insert(store, list(R"({{"a": {}}})", count)); }},
+    {"growth of the file under a transaction", 1000, 5000,
+     [](OpenStore& store, size_t megabytes) {
+       commands::EngineState& engine = store.engine().state();
+       insert(store, "{}", in_transaction(0, true));
+       engine.housekeeper.tidy();
+       std::filesystem::resize_file(engine.store.path(), megabytes * limits::kMebibyte);
+       engine.housekeeper.tidy();
+       insert(store, "{}", in_transaction(0, false));
+     }},
     {"cursors", limits::kCursors, 10 * limits::kCursors,
      [](OpenStore& store, size_t count) {
        for (; count > 0; --count) {
