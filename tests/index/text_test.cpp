@@ -220,6 +220,7 @@ TEST_CASE("$prefix finds a word at every stage of typing it") {
 
 TEST_CASE("Chinese, Japanese and Thai words are found inside running text") {
   Searchable collection(R"("default_language":"english")");
+  collection.put_all({"我喜欢在北京看电影", "東京で美味しい寿司を食べました", "ฉันชอบกินอาหารไทยมาก", "Watching电影tonight"});
   const auto [search, expected] = GENERATE(table<std::string, Ids>({
       {"北京", {0}},
       {"电影", {0, 3}},

@@ -10,7 +10,7 @@ namespace {
 /// Fills the database `test` with every type, indexes, a validator, a view and odd names.
 void furnish(const Workspace& folder) {
   folder.must("import -c c", std::string(every_type()));
-  folder.must("import -c ../odd/%é", R"({"_id":1})");
+  folder.must("import -c a/../odd/%é", R"({"_id":1})");
   folder.must("import -c " + std::string(245, 'n'), R"({"_id":1})");
   folder.must("import -c checked", R"({"_id":"older than the validator"})");
   folder.command(R"({"collMod":"checked","validator":{"n":{"$exists":true}}})");
