@@ -10,7 +10,6 @@ project(
     'werror=true',
     'optimization=2',
     'debug=false',
-    'pkgconfig.relocatable=true',
   ],
 )
 

@@ -22,6 +22,7 @@ core_sources += files(
   'handlers/write_batch.cpp',
   'handlers/writes.cpp',
   'housekeeper.cpp',
+  'load/bulk_read.cpp',
   'load/bulk_load.cpp',
   'load/new_collection.cpp',
   'load/one_transaction.cpp',

@@ -24,7 +24,7 @@ struct Fingerprint {
 };
 
 Cursor all_documents(client::Client& client, const Schema& schema) {
-  return {client, schema.database, bson::document({{"find", schema.name}})};
+  return Cursor::over_all(client, schema.database, schema.name);
 }
 
 void require_cluster(client::Client& target) {

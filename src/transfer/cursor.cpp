@@ -15,7 +15,21 @@ constexpr int32_t kBatchDocuments = 4096;
 Cursor::Cursor(client::Client& client, std::string database, bson::Document command)
     : client_(client), database_(std::move(database)), command_(std::move(command)) {}
 
+Cursor Cursor::over_all(client::Client& client, const std::string& database,
+                        std::string_view collection) {
+  Cursor cursor(client, database, bson::document({{"find", collection}}));
+  if (client.engine() != nullptr) {
+    cursor.records_ = commands::BulkRead::open(*client.engine(), database, collection);
+  }
+  return cursor;
+}
+
 bool Cursor::read(Batch& batch) {
+  if (records_ != nullptr) {
+    const bool has_more = records_->read(batch.bytes);
+    batch.find_documents();
+    return has_more;
+  }
   if (command_.view().empty()) {
     return false;
   }

@@ -13,6 +13,12 @@ std::string version_of(client::Client& client) {
   return std::string(bson::Options(reply, "buildInfo").required_string("version"));
 }
 
+Cursor documents_of(client::Client& client, const Schema& schema, bson::View filter) {
+  return filter.empty() ? Cursor::over_all(client, schema.database, schema.name)
+                        : Cursor(client, schema.database,
+                                 bson::document({{"find", schema.name}, {"filter", filter}}));
+}
+
 uint64_t write_documents(Cursor cursor, DumpWriter& writer, Console& console) {
   uint64_t count = 0;
   for_each_batch(std::move(cursor), [&](const Batch& batch) {
@@ -41,12 +47,10 @@ void dump(client::Client& client, const DumpLocation& location, const DumpOption
                           : write_folder(location);
   for (const Schema& schema : schemas) {
     writer->begin(schema);
-    uint64_t count = 0;
-    if (!schema.is_view()) {
-      const bson::Document find =
-          bson::document({{"find", schema.name}, {"filter", options.filter}});
-      count = write_documents(Cursor(client, schema.database, find), *writer, console);
-    }
+    const uint64_t count =
+        schema.is_view()
+            ? 0
+            : write_documents(documents_of(client, schema, options.filter), *writer, console);
     writer->end(schema);
     console.note(fmt::format("dumped {}", schema.describe(count)));
   }

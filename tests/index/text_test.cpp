@@ -7,6 +7,7 @@
 #include "bson/builder.h"
 #include "bson/json.h"
 #include "commands/connection.h"
+#include "index/text/analyzer.h"
 #include "support/catch.h"
 #include "support/temporary_directory.h"
 
@@ -202,6 +203,16 @@ TEST_CASE("words are stemmed and folded, and phrases and negations narrow them")
   CHECK(collection.find("coffee run", "", R"(,"odd":true)") == Ids{1, 3});
 }
 
+TEST_CASE("folding handles ASCII and other letters side by side") {
+  const text::Language& english = *text::find_language("en");
+  constexpr std::string_view kMixed = "ÉCOLE @AZ[`az{ – CAFE\u0301 Ωμέγα, THE END";
+  CHECK(text::fold(kMixed, english) == "ecole @az[`az{ – cafe ωμεγα, the end");
+  CHECK(text::fold(kMixed, english, {.letter_case = true}) ==
+        "ECOLE @AZ[`az{ – CAFE Ωμεγα, THE END");
+  CHECK(text::fold(kMixed, english, {.diacritics = true}) ==
+        "école @az[`az{ – cafe\u0301 ωμέγα, the end");
+}
+
 TEST_CASE("$prefix finds a word at every stage of typing it") {
   constexpr std::string_view kPrefix = R"(,"$prefix":true)";
   Searchable collection(R"("default_language":"english")");
@@ -220,7 +231,8 @@ TEST_CASE("$prefix finds a word at every stage of typing it") {
 
 TEST_CASE("Chinese, Japanese and Thai words are found inside running text") {
   Searchable collection(R"("default_language":"english")");
-  collection.put_all({"我喜欢在北京看电影", "東京で美味しい寿司を食べました", "ฉันชอบกินอาหารไทยมาก", "Watching电影tonight"});
+  collection.put_all({"我喜欢在北京看电影", "東京で美味しい寿司を食べました", "ฉันชอบกินอาหารไทยมาก",
+                      "Watching电影tonight"});
   const auto [search, expected] = GENERATE(table<std::string, Ids>({
       {"北京", {0}},
       {"电影", {0, 3}},

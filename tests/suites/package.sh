@@ -14,6 +14,7 @@ unpack_package() {
   dpkg-deb --field "$package" Depends | grep liblmdb
   apt-get install --simulate "$package"
   dpkg-deb --extract "$package" root
+  sed -i "s|^prefix=/usr$|prefix=$installed|" "$library_folder/pkgconfig/sheaf.pc"
 }
 
 passes_tutorial() {

@@ -66,6 +66,22 @@ TEST_CASE("dump then restore keeps documents, indexes, options and views") {
   CHECK(portrait(folder, "other.sheaf") == original);
 }
 
+TEST_CASE("a dump of many batches has every live document, in order") {
+  const Workspace folder;
+  std::string text;
+  for (int number = 0; number < 3000; ++number) {
+    text.append(fmt::format("{{\"_id\":{},\"text\":\"{:x>1000}\"}}\n", -number, ""));
+  }
+  folder.must("import -c c", text);
+  folder.command(
+      R"({"createIndexes":"visits","indexes":[{"key":{"at":1},"name":"ttl","expireAfterSeconds":1}]})");
+  folder.must("import -c visits", R"({"_id":1,"at":{"$date":"2001-01-01T00:00:00Z"}}{"_id":2})");
+  folder.must("dump");
+  folder.must("restore other.sheaf --noIndexRestore");
+  CHECK((folder.contents("other.sheaf -c c") == text));
+  CHECK(folder.contents("other.sheaf -c visits") == "{\"_id\":2}\n");
+}
+
 TEST_CASE("flags select and rename what is restored") {
   const Workspace folder;
   folder.must("import -c a", R"({"_id":1}{"_id":2})");

@@ -16,6 +16,7 @@
 #include <memory>
 
 #include "base/arena.h"
+#include "base/bytes.h"
 #include "base/error.h"
 
 namespace sheaf::index::text {
@@ -32,12 +33,30 @@ void check_icu(UErrorCode status) {
   }
 }
 
-bool is_ascii(std::string_view text) {
-  char bits = 0;
-  for (const char byte : text) {
-    bits |= byte;
+constexpr uint64_t kEachByte = 0x0101'0101'0101'0101;
+constexpr uint64_t kHighBits = 0x80 * kEachByte;
+
+size_t ascii_length(std::string_view text) {
+  size_t length = 0;
+  while (length + 8 <= text.size() && (load<uint64_t>(text.data() + length) & kHighBits) == 0) {
+    length += 8;
   }
-  return (bits & 0x80) == 0;
+  return std::find_if_not(text.begin() + length, text.end(), absl::ascii_isascii) - text.begin();
+}
+
+/// Eight bytes at a time: adding to a byte's low seven bits carries into its top one from a chosen
+/// value on.
+void lower_ascii(std::string& text) {
+  size_t at = 0;
+  for (; at + 8 <= text.size(); at += 8) {
+    const auto word = load<uint64_t>(&text[at]);
+    const uint64_t from_a = (word & ~kHighBits) + (0x80 - 'A') * kEachByte;
+    const uint64_t past_z = (word & ~kHighBits) + (0x7F - 'Z') * kEachByte;
+    store(&text[at], word | (from_a & ~past_z & ~word & kHighBits) >> 2);
+  }
+  for (; at < text.size(); ++at) {
+    text[at] = absl::ascii_tolower(text[at]);
+  }
 }
 
 bool is_delimiter(UChar32 character) {
@@ -117,6 +136,18 @@ icu::UnicodeString case_folded(const icu::UnicodeString& text, bool turkish) {
                           : u_foldCase(u_tolower(letter), U_FOLD_CASE_DEFAULT));
   }
   return folded;
+}
+
+void append_folded(std::string& folded, std::string_view text, Sensitivity sensitivity,
+                   bool turkish) {
+  auto wide = icu::UnicodeString::fromUTF8({text.data(), static_cast<int32_t>(text.size())});
+  if (!sensitivity.letter_case) {
+    wide = case_folded(wide, turkish);
+  }
+  if (!sensitivity.diacritics) {
+    wide = without_diacritics(wide);
+  }
+  wide.toUTF8String(folded);
 }
 
 struct WordHash {
@@ -217,23 +248,28 @@ void split_words(std::string_view text, const Language& language,
 }
 
 std::string fold(std::string_view text, const Language& language, Sensitivity sensitivity) {
-  const bool turkish = language.code == "tr";
   std::string folded;
-  if (is_ascii(text) && !turkish) {
-    folded = text;
-    if (!sensitivity.letter_case) {
-      absl::AsciiStrToLower(&folded);
-    }
+  if (language.code == "tr") {
+    append_folded(folded, text, sensitivity, true);
     return folded;
   }
-  auto wide = icu::UnicodeString::fromUTF8({text.data(), static_cast<int32_t>(text.size())});
+  // ICU is slow, so it sees only the runs beyond ASCII, each with the letter before it, to which an
+  // accent may belong. Normalisation never joins an ASCII character to what precedes it.
+  folded.reserve(text.size());
+  while (!text.empty()) {
+    const size_t ascii = ascii_length(text);
+    const size_t plain = ascii == text.size() || ascii == 0 ? ascii : ascii - 1;
+    const size_t end =
+        std::find_if(text.begin() + ascii, text.end(), absl::ascii_isascii) - text.begin();
+    folded.append(text.substr(0, plain));
+    if (end > plain) {
+      append_folded(folded, text.substr(plain, end - plain), sensitivity, false);
+    }
+    text.remove_prefix(end);
+  }
   if (!sensitivity.letter_case) {
-    wide = case_folded(wide, turkish);
+    lower_ascii(folded);
   }
-  if (!sensitivity.diacritics) {
-    wide = without_diacritics(wide);
-  }
-  wide.toUTF8String(folded);
   return folded;
 }
 
