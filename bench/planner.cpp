@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ctime>
 #include <random>
 
 #include "bson/json.h"
@@ -115,9 +116,9 @@ void load_orders(client::Client& client, Orders& orders, int count) {
 double time_plan(const query::Plan& plan, query::Execution& execution) {
   double least = INFINITY;
   for (int run = 0; run < kRuns; ++run) {
-    const Stopwatch elapsed;
+    const std::clock_t start = std::clock();
     query::open_plan(plan, execution)->for_each_row([](const query::Row& /*row*/) {});
-    least = std::min(least, elapsed.seconds() * 1e6);
+    least = std::min(least, static_cast<double>(std::clock() - start) * 1e6 / CLOCKS_PER_SEC);
   }
   return least;
 }

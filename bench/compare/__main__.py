@@ -62,7 +62,8 @@ def run(race: Race, arguments: argparse.Namespace, folder: Path) -> None:
     sizes = race.sizes()
     for workload in workloads.writes(race.shape, race.draw):
         race.time(workload)
-    race.insert_together()
+    race.insert_together("plain", 2)
+    race.insert_together(workloads.COLLECTION, 1, ", with 5 indexes")
     print(f"\n{sizes}")
 
 

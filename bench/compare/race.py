@@ -103,10 +103,10 @@ class Race:
                     self.everywhere({"dropIndexes": COLLECTION, "index": name})
         self.everywhere({"createIndexes": COLLECTION, "indexes": [{"key": {self.shape.few: 1}, "name": "few"}]})
 
-    def insert_together(self) -> None:
-        name = f"durable insert from {CLIENTS} clients"
+    def insert_together(self, collection: str, floor: float, remark: str = "") -> None:
+        name = f"durable insert from {CLIENTS} clients{remark}"
         documents = self.draw.random.choices(self.draw.sample, k=CLIENTS * INSERTS_PER_CLIENT)
-        requests = [encode({"insert": COLLECTION, "documents": [document], **DURABLY}) for document in documents]
+        requests = [encode({"insert": collection, "documents": [document], **DURABLY}) for document in documents]
 
         def send(link: Link, share: list[bytes]) -> list[bytes]:
             return [bytes(link.exchange(request)) for request in share]
@@ -121,7 +121,7 @@ class Race:
             return seconds / len(requests)
 
         if self.wants(name):
-            self.record(name, 2, self.on_each(run))
+            self.record(name, floor, self.on_each(run))
 
     def use_shells(self) -> None:
         def loop(query: str) -> Callable[[Server], float]:

@@ -144,6 +144,6 @@ def writes(shape: Shape, draw: Draw) -> list[Workload]:
     return [
         Workload("update many", 2, update, 3),
         Workload("delete many", 2, lambda: {"delete": COLLECTION, "deletes": [{"q": some(0.02), "limit": 0}], **DURABLY}, 3),
-        Workload("durable insert, singly", 1, lambda: insert(1), 301),
-        Workload("durable insert, 1,000 at a time", 1, lambda: insert(1000), 15),
+        Workload("durable insert with 5 indexes, singly", 1, lambda: insert(1), 301),
+        Workload("durable insert with 5 indexes, 1,000 at a time", 1, lambda: insert(1000), 15),
     ]

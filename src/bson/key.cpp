@@ -1,5 +1,6 @@
 #include "bson/key.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.h"
@@ -16,13 +17,27 @@ constexpr char kInexact = 0x01;
 constexpr size_t kRemainderBytes = 2 + 16;
 constexpr int kExponentBias = 1 << 14;
 
+/// Whether no byte of `text` needs an escape. It looks at eight bytes at a time.
+bool is_plain_text(std::string_view text) {
+  constexpr uint64_t kEachByte = 0x0101'0101'0101'0101;
+  if (text.size() < sizeof(uint64_t)) {
+    return std::ranges::all_of(text, [](uint8_t byte) { return byte > kEscape; });
+  }
+  const auto low_bytes = [&](size_t position) {
+    const auto word = load<uint64_t>(text.data() + position);
+    return (word - kEachByte * (kEscape + 1)) & ~word & kEachByte << 7;
+  };
+  const size_t last = text.size() - sizeof(uint64_t);
+  uint64_t found = low_bytes(last);
+  for (size_t position = 0; position < last; position += sizeof(uint64_t)) {
+    found |= low_bytes(position);
+  }
+  return found == 0;
+}
+
 /// Text ends with 0x00, so the bytes 0x00 and 0x01 in it become 0x01 0x01 and 0x01 0x02.
 void append_text(std::string& key, std::string_view text) {
-  bool plain = true;
-  for (const char byte : text) {
-    plain &= static_cast<uint8_t>(byte) > kEscape;
-  }
-  if (plain) {
+  if (is_plain_text(text)) {
     key.append(text);
   } else {
     for (const char byte : text) {
@@ -247,7 +262,12 @@ std::string key_of(Value value, const Collator* collator) {
 }
 
 void invert_key(std::string& key, size_t from) {
-  for (char* byte = key.data() + from; byte != key.data() + key.size(); ++byte) {
+  char* byte = key.data() + from;
+  char* const end = key.data() + key.size();
+  for (; end - byte >= 8; byte += 8) {
+    store(byte, ~load<uint64_t>(byte));
+  }
+  for (; byte != end; ++byte) {
     *byte = static_cast<char>(~*byte);
   }
 }

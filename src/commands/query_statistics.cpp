@@ -102,9 +102,18 @@ std::vector<QueryShape> QueryStatistics::list(std::string_view database) {
   return listed;
 }
 
-void QueryStatistics::clear(std::string_view database) {
+void QueryStatistics::clear(std::string_view database, bool is_reset) {
   const std::lock_guard lock(mutex_);
   absl::erase_if(shapes_, [&](const auto& entry) { return entry.second->database() == database; });
+  if (is_reset) {
+    resets_[std::string(database)] = now_milliseconds();
+  }
+}
+
+int64_t QueryStatistics::since(std::string_view database) {
+  const std::lock_guard lock(mutex_);
+  const auto reset = resets_.find(database);
+  return reset != resets_.end() ? reset->second : started_;
 }
 
 }  // namespace sheaf::commands

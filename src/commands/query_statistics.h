@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <array>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -50,9 +51,11 @@ class QueryStatistics {
 
   /// Copies of the shapes of one database, by falling total time.
   std::vector<QueryShape> list(std::string_view database);
-  void clear(std::string_view database);
+  /// Forgets its shapes. With `is_reset`, `since` moves to now.
+  void clear(std::string_view database, bool is_reset);
 
-  int64_t since() const { return since_; }
+  /// When the counts of a database began.
+  int64_t since(std::string_view database);
 
  private:
   void make_room();
@@ -60,7 +63,8 @@ class QueryStatistics {
   std::mutex mutex_;
   /// Each key borrows from its value.
   absl::flat_hash_map<absl::string_view, std::shared_ptr<QueryShape>> shapes_;
-  int64_t since_ = now_milliseconds();
+  int64_t started_ = now_milliseconds();
+  std::map<std::string, int64_t, std::less<>> resets_;
 };
 
 }  // namespace sheaf::commands

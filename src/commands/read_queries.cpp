@@ -20,9 +20,17 @@ bson::Options keep(const bson::Options& options, Statement& statement) {
   return {kept, kept.front().name};
 }
 
+/// The statistics of a collection are open to more users than its documents are.
+query::Host::Use use_of(const bson::Options& options) {
+  const bson::Value first = options.array("pipeline").value_or(View()).front().value;
+  const std::string_view stage = first.is_document() ? first.as_view().front().name : "";
+  return stage == "$collStats" || stage == "$indexStats" ? query::Host::Use::kInspect
+                                                         : query::Host::Use::kRead;
+}
+
 Query start_query(const catalog::Name& name, const bson::Options& options, Statement& statement) {
   Query query(statement.execution, name, statement.arena, options.document("collation"),
-              options.document("let").value_or(View()));
+              options.document("let").value_or(View()), use_of(options));
   query.hints.index = hint_of(options.view());
   return query;
 }

@@ -26,8 +26,10 @@ void Statement::account_to(Operation& operation) {
 }
 
 void Statement::authorize(const catalog::Name& name, Use use) const {
-  commands::authorize(caller_, use == Use::kRead ? Permission::kRead : Permission::kWrite,
-                      name.database(), name.collection());
+  static constexpr Permission kPermissions[] = {Permission::kInspect, Permission::kRead,
+                                                Permission::kWrite};
+  commands::authorize(caller_, kPermissions[static_cast<size_t>(use)], name.database(),
+                      name.collection());
   if (use == Use::kWrite) {
     refuse_reserved(name);
   }

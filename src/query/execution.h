@@ -31,7 +31,7 @@ struct Tuning {
 /// What a query needs from the command layer.
 class Host {
  public:
-  enum class Use { kRead, kWrite };
+  enum class Use { kInspect, kRead, kWrite };
 
   virtual ~Host() = default;
 

@@ -8,11 +8,11 @@ namespace sheaf::query {
 namespace {
 
 /// Follows views down to what is stored. Gives the views, outermost first.
-std::vector<catalog::CollectionPointer> resolve(Query& query) {
+std::vector<catalog::CollectionPointer> resolve(Query& query, Host::Use use) {
   Execution& execution = *query.parsing.execution;
   std::vector<catalog::CollectionPointer> views;
   for (const catalog::Name* name = &query.parsing.name;;) {
-    execution.authorize(*name, Host::Use::kRead);
+    execution.authorize(*name, use);
     query.collection = execution.catalog().find(execution.transaction(), *name);
     if (!query.collection || !query.collection->is_view()) {
       return views;
@@ -49,9 +49,9 @@ void add_source_stages(Query& query, std::span<const catalog::CollectionPointer>
 }  // namespace
 
 Query::Query(Execution& execution, const catalog::Name& name, Arena& arena,
-             std::optional<bson::View> collation, bson::View variables)
+             std::optional<bson::View> collation, bson::View variables, Host::Use use)
     : parsing{&execution, name, {.arena = &arena}} {
-  const std::vector<catalog::CollectionPointer> views = resolve(*this);
+  const std::vector<catalog::CollectionPointer> views = resolve(*this, use);
   const catalog::CollectionPointer& named = views.empty() ? collection : views.front();
   if (collation && !collation->empty()) {
     parsing.scope.collator = expr::find_collator(*collation);
@@ -65,7 +65,7 @@ Query::Query(Execution& execution, const catalog::Name& name, Arena& arena,
 
 Query::Query(const Parsing& outer, const catalog::Name& name) : parsing(outer.nested()) {
   parsing.name = name;
-  add_source_stages(*this, resolve(*this));
+  add_source_stages(*this, resolve(*this, Host::Use::kRead));
 }
 
 void Query::add_filter(expr::FilterPointer filter) {

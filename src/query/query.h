@@ -22,9 +22,11 @@ struct Hints {
 /// `delete` are all put this way.
 struct Query {
   /// A command's. It has the collection's collation unless one is given, and `$$NOW` and
-  /// `variables`, a `let` document, in scope. It borrows from `arena`.
+  /// `variables`, a `let` document, in scope. It borrows from `arena`. With `kInspect`, its first
+  /// stage must be a source that reads no document.
   Query(Execution& execution, const catalog::Name& name, Arena& arena,
-        std::optional<bson::View> collation = {}, bson::View variables = {});
+        std::optional<bson::View> collation = {}, bson::View variables = {},
+        Host::Use use = Host::Use::kRead);
   /// One inside a stage of another, whose collation and variables it has.
   Query(const Parsing& outer, const catalog::Name& name);
 

@@ -148,7 +148,7 @@ void run_drop_database(Operation& operation) {
     operation.write(drop, WriteSize::kLarge);
   }
   engine.profiler.clear(database);
-  engine.query_statistics.clear(database);
+  engine.query_statistics.clear(database, false);
 }
 
 void run_rename_collection(Operation& operation) {

@@ -86,7 +86,7 @@ void run_query_statistics(Operation& operation) {
   authorize(operation.caller, resets ? Permission::kAdminister : Permission::kInspect, database);
   QueryStatistics& statistics = operation.engine.query_statistics;
   bson::Builder& reply = operation.reply;
-  reply.append("since", Value::date(statistics.since())).open_array("queries");
+  reply.append("since", Value::date(statistics.since(database))).open_array("queries");
   for (const QueryShape& shape : statistics.list(database)) {
     if (reply.size() < limits::kDocumentBytes / 2) {
       append_statistics(shape, reply.push_document());
@@ -95,7 +95,7 @@ void run_query_statistics(Operation& operation) {
   }
   reply.close();
   if (resets) {
-    statistics.clear(database);
+    statistics.clear(database, true);
   }
 }
 

@@ -110,7 +110,9 @@ std::vector<bson::Document> plausible_keys(const Request& request) {
     keys.push_back(make_key(request, nullptr));
   }
   for (const expr::FilterPointer& condition : request.conditions) {
-    if (condition->kind() == expr::Filter::Kind::kRegex) {
+    // Ordered keys serve a regex with a fixed start exactly, and in less space.
+    if (condition->kind() == expr::Filter::Kind::kRegex &&
+        !keys.front().view().contains(condition->path().dotted())) {
       keys.push_back(bson::document({{condition->path().dotted(), "ngram"}}));
     }
   }

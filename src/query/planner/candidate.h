@@ -25,6 +25,8 @@ struct Request {
   std::optional<uint64_t> limit;
   expr::Dependencies needed;
   std::string_view distinct_path;
+  /// Whether nothing is asked of the results but their number.
+  bool only_counts = false;
   Hints hints;
   /// An index that does not exist, to be costed as if it did; or null.
   const catalog::CollectionIndex* imagined = nullptr;
@@ -81,6 +83,8 @@ struct Candidate {
   bool in_record_order = false;
   Estimate source;
   Estimate output;
+  /// The part of its cost that comes before the first result.
+  double startup = 0;
   /// With the sort that it leaves to be done.
   double cost = 0;
 

@@ -17,7 +17,7 @@ constexpr double kCondition = 0.016;
 constexpr double kKey = 0.022;
 constexpr double kSeek = 0.25;
 constexpr double kCoveringDocument = 0.05;
-constexpr double kSetMember = 0.006;
+constexpr double kSetMember = 0.012;
 /// A fetch costs this on the page of the one before, and up to kFetchDescent more further away.
 constexpr double kFetch = 0.06;
 constexpr double kFetchDescent = 0.14;
@@ -53,6 +53,11 @@ double cost_of_one_fetch(const Estimator& estimator, double fetches, bool in_ord
 
 double cost_of_search(const Request& request, const Candidate& search, double share) {
   const Figures& figures = search.figures;
+  const bool needs_more = search.fetches || !search.key_conditions.empty();
+  if (request.only_counts && !needs_more && search.probe && search.probe->complete) {
+    // A count adds up the lengths of postings, as the probe has just done.
+    return kSeek * figures.seeks;
+  }
   const bool decodes =
       !search.key_conditions.empty() || (!search.fetches && request.needs_values());
   const double walk = figures.keys * kKey + std::max(figures.seeks - 1, 0.0) * kSeek;
@@ -61,30 +66,38 @@ double cost_of_search(const Request& request, const Candidate& search, double sh
   return kSeek + walk * (search.access->is_blocking ? 1 : share) + figures.hits * each_hit * share;
 }
 
+/// Also sets `startup`.
 double cost_of_source(const Request& request, const Estimator& estimator, Candidate& candidate) {
   const Figures& figures = candidate.figures;
-  double cost = 0;
+  double streamed = 0;
+  candidate.startup = 0;
   switch (candidate.shape) {
     case Shape::kScan:
-      return figures.hits * figures.share *
-             (kScanRecord + kScanByte * std::min(estimator.average_bytes(), kPageBytes) +
-              cost_of_testing(candidate.residual));
+      streamed = figures.hits *
+                 (kScanRecord + kScanByte * std::min(estimator.average_bytes(), kPageBytes) +
+                  cost_of_testing(candidate.residual));
+      break;
     case Shape::kSearch:
-      return cost_of_search(request, candidate, figures.share);
+      candidate.startup = cost_of_search(request, candidate, 0);
+      streamed = cost_of_search(request, candidate, 1) - candidate.startup;
+      break;
     case Shape::kUnion:
       for (const Candidate& branch : candidate.branches) {
-        cost += (branch.cost + branch.figures.results * kSetMember) * figures.share;
+        candidate.startup += branch.startup;
+        streamed += branch.cost - branch.startup + branch.figures.results * kSetMember;
       }
-      return cost;
+      break;
     case Shape::kIntersection:
       for (Candidate& branch : candidate.branches) {
-        const double share = &branch == &candidate.branches.back() ? figures.share : 1;
+        const bool is_first = &branch == &candidate.branches.front();
+        const double share = is_first ? 1 : figures.share;
         branch.source = {branch.figures.passed * share, cost_of_search({}, branch, share)};
-        cost += branch.source.cost + branch.source.rows * kSetMember;
+        (is_first ? candidate.startup : streamed) +=
+            cost_of_search({}, branch, 1) + branch.figures.passed * kSetMember;
       }
-      return cost;
+      break;
   }
-  return cost;
+  return candidate.startup + streamed * figures.share;
 }
 
 }  // namespace
@@ -100,6 +113,7 @@ void price(const Request& request, const Estimator& estimator, Candidate& candid
                               !request.needs_scores();
 
   candidate.source = {found, cost_of_source(request, estimator, candidate)};
+  candidate.startup = candidate.in_record_order ? candidate.source.cost : candidate.startup;
   candidate.output = {figures.results * figures.share, candidate.source.cost};
   if (candidate.fetches) {
     const double fetch =

@@ -230,35 +230,49 @@ void Estimator::estimate_source(const Request& request, Candidate& candidate) {
                         : figures.passed * selectivity(candidate.residual, candidate.narrowing);
 }
 
-double Estimator::barren_start(const Request& request, const Candidate& candidate) {
+std::vector<size_t> Estimator::order_of_hits(const Request& request, const Candidate& candidate,
+                                             bool by_id) {
   const Matches hits = matches(candidate.narrowing);
-  const Matches results = matches(request.conditions);
-  const bool by_id =
-      candidate.shape == Shape::kScan || (candidate.access && candidate.access->is_point);
-  if (results.none() || results == hits || candidate.blocks || (!by_id && !candidate.gives_order) ||
-      request.needs_scores()) {
-    return 0;
-  }
   Evaluator evaluator(execution_);
-  std::vector<std::pair<std::string, bool>> keys;
+  std::vector<std::pair<std::string, size_t>> keyed;
   for (size_t position = 0; position < sample().documents.size(); ++position) {
     if (hits[position]) {
-      std::string& key = keys.emplace_back("", results[position]).first;
-      if (by_id) {
-        append_big_endian(key, position);
-      } else {
+      std::string& key = keyed.emplace_back("", position).first;
+      if (!by_id) {
         request.order->append_key(key, sample().documents[position], evaluator.begin());
       }
     }
   }
-  const auto first = std::ranges::min_element(keys, [](const auto& left, const auto& right) {
-    return left.second != right.second ? left.second : left.first < right.first;
-  });
-  const auto before = static_cast<double>(
-      std::ranges::count_if(keys, [&](const auto& key) { return key.first < first->first; }));
-  const auto size = static_cast<double>(keys.size());
-  const double gap = size / static_cast<double>(results.count());
-  return before > std::min(kUnlikelyGaps * gap, size / 2) ? std::max(before - gap, 0.0) / size : 0;
+  if (!by_id) {
+    std::ranges::sort(keyed);
+  }
+  std::vector<size_t> positions(keyed.size());
+  std::ranges::transform(keyed, positions.begin(), &std::pair<std::string, size_t>::second);
+  return positions;
+}
+
+double Estimator::barren_start(const Request& request, const Candidate& candidate) {
+  const bool by_id =
+      candidate.shape == Shape::kScan || (candidate.access && candidate.access->is_point);
+  const bool tests_nothing = candidate.residual.empty() && candidate.key_conditions.empty();
+  if (tests_nothing || candidate.blocks || (!by_id && !candidate.gives_order) ||
+      request.needs_scores()) {
+    return 0;
+  }
+  const std::vector<size_t> hits = order_of_hits(request, candidate, by_id);
+  const auto size = static_cast<double>(hits.size());
+  const auto barren_part = [&](const Matches& passing) {
+    const auto passes = [&](size_t position) { return passing[position]; };
+    const auto found = static_cast<double>(std::ranges::count_if(hits, passes));
+    const auto before = static_cast<double>(std::ranges::find_if(hits, passes) - hits.begin());
+    return found > 0 && before > kUnlikelyGaps * size / found ? before / size - 1 / found : 0;
+  };
+  // One condition alone has more sampled matches than all together, and so shows a cluster sooner.
+  double part = barren_part(matches(request.conditions));
+  for (const expr::FilterPointer& condition : request.conditions) {
+    part = std::max(part, barren_part(matches(condition)));
+  }
+  return part;
 }
 
 void Estimator::estimate(const Request& request, std::span<Candidate> candidates) {

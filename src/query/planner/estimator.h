@@ -44,6 +44,8 @@ class Estimator {
   void estimate_source(const Request& request, Candidate& candidate);
   void estimate_search(const Request& request, Candidate& search);
   double keys_per_hit(const Candidate& search) const;
+  /// The sampled documents that a candidate finds, in the order in which it finds them.
+  std::vector<size_t> order_of_hits(const Request& request, const Candidate& candidate, bool by_id);
   /// The part of its hits that a candidate passes before the first result, beyond what chance
   /// gives.
   double barren_start(const Request& request, const Candidate& candidate);

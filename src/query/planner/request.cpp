@@ -4,6 +4,7 @@
 
 #include "catalog/expiry.h"
 #include "query/rewrite/rewrites.h"
+#include "query/stages/count.h"
 #include "query/stages/distinct.h"
 #include "query/stages/match.h"
 #include "query/stages/slice.h"
@@ -51,6 +52,7 @@ void take_order_and_limit(Request& request, std::span<const StagePointer> rest) 
     request.distinct_path = distinct->path().dotted();
   }
   request.limit = rows_taken_by(rest);
+  request.only_counts = !rest.empty() && as<CountStage>(rest.front()) != nullptr;
 }
 
 }  // namespace

@@ -36,11 +36,14 @@ bson::View FieldSet::keep(bson::View document, bson::Builder& scratch) const {
     return document;
   }
   scratch.clear();
-  size_t left = names_.size();
-  for (auto next = document.begin(); left > 0 && next != bson::View::end(); ++next) {
-    if (const bson::Field field = *next; std::ranges::find(names_, field.name) != names_.end()) {
+  // A bit for each name that has been met, so that it can stop early even if a name is repeated.
+  uint64_t met = 0;
+  const uint64_t all = names_.size() < 63 ? (uint64_t{1} << names_.size()) - 1 : UINT64_MAX;
+  for (auto next = document.begin(); met != all && next != bson::View::end(); ++next) {
+    const bson::Field field = *next;
+    if (const auto name = std::ranges::find(names_, field.name); name != names_.end()) {
       scratch.append(field);
-      --left;
+      met |= uint64_t{1} << (name - names_.begin()) % 63;
     }
   }
   return scratch.view();
