@@ -139,13 +139,15 @@ class Expressions(Queries):
 
     def call(self, kind, depth):
         names, signature = self.choice(OPERATORS[kind])
+        return self.call_of(self.choice(names.split()), signature, depth)
+
+    def call_of(self, name, signature, depth):
         if isinstance(signature, list):
             count = self.randint(sum(not part.endswith("?") for part in signature), len(signature))
             arguments = [self.argument(part.rstrip("?"), depth) for part in signature[:count]]
         else:
             arguments = {name.rstrip("?"): self.argument(part, depth) for name, part in signature.items()
                          if not name.endswith("?") or self.chance(0.5)}
-        name = self.choice(names.split())
         return {name: arguments[0] if name == "$sigmoid" else arguments}
 
     def expression(self, kind, depth):

@@ -1,1 +1,1 @@
-test_programs += {'name': 'expr', 'sources': files('limits_test.cpp')}
+test_programs += {'name': 'expr', 'sources': files('compatibility_test.cpp', 'limits_test.cpp')}

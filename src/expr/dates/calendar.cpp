@@ -96,7 +96,7 @@ struct TimeZone::Rules {
 };
 
 TimeZone TimeZone::named(std::string_view name) {
-  if (const std::optional<int> offset = parse_offset(name)) {
+  if (const std::optional<int> offset = name == "UTC" ? 0 : parse_offset(name)) {
     return TimeZone(*offset);
   }
   using Known = std::map<std::string, Rules, std::less<>>;

@@ -25,6 +25,7 @@ class TimeZone {
   /// An Olson name, or an offset as `+05`, `+0530` or `+05:30`. Throws for anything else.
   static TimeZone named(std::string_view name);
 
+  bool is_utc() const { return rules_ == nullptr && offset_ == 0; }
   LocalTime local(int64_t date) const;
 
   /// A time that the clocks skip is read with the offset from before. Of two that they show alike

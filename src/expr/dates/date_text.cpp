@@ -331,12 +331,12 @@ int64_t parse_date(std::string_view text, std::optional<std::string_view> format
     fail(Code::kConversionFailure, "'{}' is no complete and valid date of the form {}", text,
          format.value_or("2021-03-04T05:06:07Z"));
   }
-  if (zone && parts.offset) {
+  if (zone && !zone->is_utc() && parts.offset) {
     fail(Code::kConversionFailure, "'{}' has a time zone of its own, so give no timezone", text);
   }
   const absl::CivilSecond time(day->year(), day->month(), day->day(), parts.hour.value_or(0),
                                parts.minute.value_or(0), parts.second.value_or(0));
-  return zone.value_or(TimeZone(static_cast<int>(parts.offset.value_or(0))))
+  return (parts.offset ? TimeZone(static_cast<int>(*parts.offset)) : zone.value_or(TimeZone()))
       .date_of(time, parts.millisecond.value_or(0));
 }
 

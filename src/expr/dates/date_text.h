@@ -16,7 +16,7 @@ void check_input_format(std::string_view format);
 std::string format_date(std::string_view format, const LocalTime& time);
 
 /// Reads `text` by `format`, or without one in any of the usual ways to write a date. It is on the
-/// clocks of `zone`, or of UTC; `text` may name a zone itself only where none is given.
+/// clocks of `zone`, or of UTC; `text` may name a zone itself only where `zone` is no other.
 /// Throws ConversionFailure.
 int64_t parse_date(std::string_view text, std::optional<std::string_view> format,
                    const std::optional<TimeZone>& zone);
