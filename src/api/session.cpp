@@ -8,7 +8,6 @@ namespace sheaf {
 namespace {
 
 constexpr double kRetrySeconds = 120;
-constexpr uint8_t kUuidSubtype = 4;
 
 bson::Document new_session_id() {
   std::random_device entropy;
@@ -17,7 +16,7 @@ bson::Document new_session_id() {
     append_little_endian(bytes, static_cast<uint32_t>(entropy()));
   }
   Arena arena;
-  return bson::document({{"id", bson::Value::binary({kUuidSubtype, bytes}, arena)}});
+  return bson::document({{"id", bson::Value::binary({bson::Binary::kUuid, bytes}, arena)}});
 }
 
 [[noreturn]] void throw_reported(Value failure, Value reply) {

@@ -15,7 +15,6 @@ namespace {
 constexpr size_t kDisplayedStringBytes = 150;
 constexpr size_t kDisplayedBinaryBytes = 70;
 constexpr size_t kDisplayedBytes = 4096;
-constexpr uint8_t kUuidSubtype = 4;
 constexpr uint8_t kLengthPrefixedSubtype = 2;
 
 void append_integer(std::string& text, int64_t number) {
@@ -239,7 +238,7 @@ std::string display_string(std::string_view text) {
 
 std::string display_binary(Binary binary) {
   std::string hex;
-  if (binary.subtype == kUuidSubtype && binary.bytes.size() == 16) {
+  if (binary.subtype == Binary::kUuid && binary.bytes.size() == 16) {
     append_hex(hex, binary.bytes);
     for (const size_t dash : {8, 13, 18, 23}) {
       hex.insert(dash, 1, '-');

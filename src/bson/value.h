@@ -18,6 +18,8 @@ namespace sheaf::bson {
 class View;
 
 struct Binary {
+  static constexpr uint8_t kUuid = 4;
+
   uint8_t subtype;
   std::string_view bytes;
 };

@@ -10,7 +10,6 @@ namespace {
 
 using bson::Value;
 
-constexpr uint8_t kUuidSubtype = 4;
 /// A wildcard index over documents that use data as field names would list paths without end.
 constexpr size_t kMostArrayPaths = 1024;
 
@@ -139,7 +138,7 @@ Definition Definition::from_bson(bson::View stored) {
 bson::Document Definition::to_bson() const {
   Arena arena;
   bson::Builder stored;
-  stored.append("uuid", Value::binary({kUuidSubtype, uuid}, arena))
+  stored.append("uuid", Value::binary({bson::Binary::kUuid, uuid}, arena))
       .append("options", options)
       .append("documents", documents ? Value::integer(documents->slot) : Value())
       .open_array("indexes");

@@ -20,7 +20,6 @@ using bson::Decimal;
 using bson::Type;
 using bson::Value;
 
-constexpr uint8_t kUuidSubtype = 4;
 constexpr size_t kUuidBytes = 16;
 
 // Each conversion below gives nothing, or missing, for a value that it cannot convert.
@@ -135,7 +134,7 @@ void require_format(std::string_view format) {
 std::optional<std::string> binary_to_text(bson::Binary binary, std::string_view format) {
   require_format(format);
   const std::string bytes(binary.bytes);
-  const bool is_uuid = binary.subtype == kUuidSubtype && bytes.size() == kUuidBytes;
+  const bool is_uuid = binary.subtype == bson::Binary::kUuid && bytes.size() == kUuidBytes;
   if (is_uuid && (format == "uuid" || format == "auto")) {
     const std::string digits = absl::BytesToHexString(bytes);
     return fmt::format("{}-{}-{}-{}-{}", digits.substr(0, 8), digits.substr(8, 4),
@@ -161,7 +160,7 @@ std::optional<std::string> bytes_from_hex(const std::string& digits) {
 std::optional<std::string> text_to_bytes(std::string text, const Conversion& conversion) {
   const std::string_view format = conversion.format;
   require_format(format);
-  if ((format == "uuid") != (conversion.subtype == kUuidSubtype)) {
+  if ((format == "uuid") != (conversion.subtype == bson::Binary::kUuid)) {
     return std::nullopt;
   }
   if (format == "uuid") {

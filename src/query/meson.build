@@ -23,6 +23,7 @@ core_sources += files(
   'planner/rank.cpp',
   'planner/reasons.cpp',
   'planner/request.cpp',
+  'planner/trial.cpp',
   'query.cpp',
   'rewrite/count_without_grouping.cpp',
   'rewrite/fuse_lookup_and_unwind.cpp',

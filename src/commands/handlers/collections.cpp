@@ -73,7 +73,6 @@ bson::Document merged_options(const catalog::Collection& collection, const bson:
 }
 
 bson::Document describe(const catalog::Collection& collection, bool name_only) {
-  constexpr uint8_t kUuidSubtype = 4;
   bson::Builder entry;
   entry.append("name", collection.name().collection())
       .append("type", collection.is_view() ? "view" : "collection");
@@ -87,7 +86,8 @@ bson::Document describe(const catalog::Collection& collection, bool name_only) {
     return entry.close().finish();
   }
   Arena arena;
-  entry.append("uuid", Value::binary({kUuidSubtype, collection.definition().uuid}, arena)).close();
+  entry.append("uuid", Value::binary({bson::Binary::kUuid, collection.definition().uuid}, arena))
+      .close();
   return entry.append("idIndex", collection.indexes().front().spec().document).finish();
 }
 

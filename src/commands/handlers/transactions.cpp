@@ -139,10 +139,9 @@ void run_abort_transaction(Operation& operation) {
 
 void run_start_session(Operation& operation) {
   operation.allow({});
-  constexpr uint8_t kUuidSubtype = 4;
   Arena arena;
   operation.reply.open_document("id")
-      .append("id", Value::binary({kUuidSubtype, random_uuid()}, arena))
+      .append("id", Value::binary({bson::Binary::kUuid, random_uuid()}, arena))
       .close()
       .append("timeoutMinutes", static_cast<int32_t>(limits::kSessionIdleTime.count()));
 }

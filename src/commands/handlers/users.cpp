@@ -12,7 +12,6 @@ namespace {
 
 using bson::Value;
 
-constexpr uint8_t kUuidSubtype = 4;
 constexpr Code kUserExists{51003};
 
 /// A role or a user: a name in the command's database, or `{FIELD: name, db}`.
@@ -175,7 +174,7 @@ void run_create_user(Operation& operation) {
   Arena arena;
   bson::Builder account;
   account.append("_id", fmt::format("{}.{}", database, name))
-      .append("userId", Value::binary({kUuidSubtype, random_uuid()}, arena))
+      .append("userId", Value::binary({bson::Binary::kUuid, random_uuid()}, arena))
       .append("user", name)
       .append("db", database)
       .append_all(given_fields(operation, options));

@@ -5,8 +5,6 @@
 namespace sheaf::commands {
 namespace {
 
-constexpr uint8_t kUuidSubtype = 4;
-
 std::vector<std::string> list_errors(const catalog::CollectionReport& report) {
   std::vector<std::string> errors = report.faults;
   for (const catalog::IndexReport& index : report.indexes) {
@@ -58,7 +56,7 @@ void run_validate(Operation& operation) {
   operation.reply.append("valid", report.is_clean())
       .append("repaired", false)
       .append("ns", report.name.full())
-      .append("uuid", bson::Value::binary({kUuidSubtype, report.uuid}, arena))
+      .append("uuid", bson::Value::binary({bson::Binary::kUuid, report.uuid}, arena))
       .append("warnings", bson::array_of(report.warnings, arena))
       .append("errors", bson::array_of(list_errors(report), arena))
       .append("nrecords", count_value(report.records))

@@ -12,7 +12,6 @@ namespace {
 using bson::Type;
 using bson::Value;
 
-constexpr uint8_t kUuidSubtype = 4;
 constexpr int kBadValue = static_cast<int>(Code::kBadValue);
 
 Type target_type(const Call& call, Value name) {
@@ -80,7 +79,7 @@ Value convert_to(const Call& call) {
 }
 
 Value to_uuid(const Call& call) {
-  return convert(call[0], {Type::kBinary, kUuidSubtype, "uuid"}, call.arena());
+  return convert(call[0], {Type::kBinary, bson::Binary::kUuid, "uuid"}, call.arena());
 }
 
 Value name_of_type(const Call& call) {
@@ -108,7 +107,7 @@ Value new_uuid(const Call& call) {
   // RFC 4122's marks for a random UUID.
   bytes[6] = static_cast<char>((bytes[6] & 0x0F) | 0x40);
   bytes[8] = static_cast<char>((bytes[8] & 0x3F) | 0x80);
-  return Value::binary({kUuidSubtype, bytes}, call.arena());
+  return Value::binary({bson::Binary::kUuid, bytes}, call.arena());
 }
 
 using enum Arguments;

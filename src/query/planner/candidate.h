@@ -50,6 +50,8 @@ struct Figures {
   double results = 0;
   /// The part of all this that is done before a limit is reached.
   double share = 1;
+  /// Whether its hits are known to come in about the order of their ids.
+  bool is_clustered = false;
 };
 
 /// One way to answer a Request: light enough to make many, of which only the winner is built.
@@ -87,6 +89,10 @@ struct Candidate {
   double startup = 0;
   /// With the sort that it leaves to be done.
   double cost = 0;
+
+  bool stops_at_limit(const Request& request) const {
+    return request.limit && (request.order == nullptr || gives_order);
+  }
 
   /// The search whose hits it passes on, or null.
   const Candidate* leading_search() const {

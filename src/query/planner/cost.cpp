@@ -116,8 +116,8 @@ void price(const Request& request, const Estimator& estimator, Candidate& candid
   candidate.startup = candidate.in_record_order ? candidate.source.cost : candidate.startup;
   candidate.output = {figures.results * figures.share, candidate.source.cost};
   if (candidate.fetches) {
-    const double fetch =
-        cost_of_one_fetch(estimator, figures.passed, candidate.in_record_order || by_id);
+    const double fetch = cost_of_one_fetch(
+        estimator, figures.passed, candidate.in_record_order || by_id || figures.is_clustered);
     candidate.output.cost += found * (fetch + cost_of_testing(candidate.residual) +
                                       (candidate.in_record_order ? kSetMember : 0));
   }

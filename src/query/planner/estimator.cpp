@@ -20,10 +20,6 @@ constexpr size_t kTellingMatches = 12;
 /// By chance, the first match comes this many average gaps late once in fifty times.
 constexpr double kUnlikelyGaps = 4;
 
-bool stops_at_limit(const Request& request, const Candidate& candidate) {
-  return request.limit && (request.order == nullptr || candidate.gives_order);
-}
-
 double share_before_limit(const Request& request, double results) {
   return std::min(1.0, static_cast<double>(*request.limit) / std::max(results, 1.0));
 }
@@ -102,6 +98,10 @@ double Estimator::count(std::span<const expr::FilterPointer> conditions) {
   return documents_ * std::min(part, 0.5 / sampled);
 }
 
+bool Estimator::is_rare(std::span<const expr::FilterPointer> conditions) {
+  return matches(conditions).count() < kTellingMatches;
+}
+
 double Estimator::count_values(std::string_view path) {
   std::unordered_map<std::string, size_t> repeats;
   const expr::Path steps(path);
@@ -147,7 +147,7 @@ void Estimator::bound(const Request& request, Candidate& candidate) {
                probe.complete ? probe.hits : documents_};
   }
   figures.results = figures.passed = figures.hits;
-  if (stops_at_limit(request, candidate) && candidate.residual.empty() &&
+  if (candidate.stops_at_limit(request) && candidate.residual.empty() &&
       candidate.key_conditions.empty() && (!candidate.probe || candidate.probe->hits > 0)) {
     figures.share = share_before_limit(request, figures.results);
   }
@@ -174,7 +174,7 @@ void Estimator::estimate_search(const Request& request, Candidate& search) {
   if (search.index != request.imagined && !probe) {
     probe = access.probe(execution_.transaction(), kShortProbe);
   }
-  if (probe && !probe->complete && matches(search.narrowing).count() < kTellingMatches) {
+  if (probe && !probe->complete && is_rare(search.narrowing)) {
     probe = access.probe(execution_.transaction(), kLongProbe);
   }
   if (probe && probe->complete) {
@@ -289,7 +289,7 @@ void Estimator::estimate(const Request& request, std::span<Candidate> candidates
     if (request.distinct_path.empty()) {
       figures.results = std::min(results, figures.passed);
     }
-    if (stops_at_limit(request, candidate)) {
+    if (candidate.stops_at_limit(request)) {
       figures.share = std::min(
           share_before_limit(request, figures.results) + barren_start(request, candidate), 1.0);
     }

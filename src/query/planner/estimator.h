@@ -27,6 +27,8 @@ class Estimator {
 
   /// How many documents satisfy all `conditions`.
   double count(std::span<const expr::FilterPointer> conditions);
+  /// Whether so few sampled documents satisfy `conditions` that nothing is known of where they lie.
+  bool is_rare(std::span<const expr::FilterPointer> conditions);
   /// How many values the documents have at `path`.
   double count_values(std::string_view path);
 

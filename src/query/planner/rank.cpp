@@ -1,9 +1,11 @@
 #include "query/planner/rank.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "query/planner/cost.h"
 #include "query/planner/enumerate.h"
+#include "query/planner/trial.h"
 
 namespace sheaf::query {
 namespace {
@@ -14,6 +16,8 @@ using Shape = Candidate::Shape;
 constexpr double kNegligibleCost = 100;
 /// A near tie goes to the index, whose cost grows more slowly with the collection.
 constexpr double kScanHandicap = 1.15;
+/// A walk whose estimate is within this factor of its rival's cost is tried before it is trusted.
+constexpr double kDoubt = 4;
 
 class Ranker {
  public:
@@ -33,6 +37,9 @@ class Ranker {
     const bool is_lone_scan = candidates.size() == 1 && candidates.front().shape == Shape::kScan;
     if (detail_ == Detail::kRivals || (!winner && !is_lone_scan)) {
       estimate_all(request, candidates, !winner);
+    }
+    if (!winner && candidates.size() > 1 && !is_small()) {
+      try_doubtful_walks(request, candidates);
     }
     std::swap(candidates.front(), candidates[winner ? *winner : cheapest(request, candidates)]);
     std::ranges::stable_sort(std::span(candidates).subspan(1), {}, &Candidate::cost);
@@ -90,6 +97,22 @@ class Ranker {
     }
     for (Candidate& candidate : candidates) {
       price(request, estimator_, candidate);
+    }
+  }
+
+  /// Each trial ends once the walk has cost as much as its best rival would.
+  void try_doubtful_walks(const Request& request, std::span<Candidate> candidates) {
+    for (Candidate& walk : candidates) {
+      double rival = INFINITY;
+      for (const Candidate& other : candidates) {
+        rival = &other != &walk ? std::min(rival, other.cost) : rival;
+      }
+      const double hits = walk.figures.hits * walk.figures.share;
+      if (can_try(request, walk) && walk.figures.share < 1 && walk.cost < rival * kDoubt &&
+          (walk.cost * kDoubt > rival || estimator_.is_rare(request.conditions))) {
+        try_walk(request, walk, hits * rival / walk.cost);
+        price(request, estimator_, walk);
+      }
     }
   }
 
