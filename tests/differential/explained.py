@@ -25,7 +25,7 @@ def explanation(case, ours, theirs):
         "one argument is null and another is not valid":
             ["error"] in (ours, theirs) and any(line.endswith(", r: None}") for line in ours + theirs),
         "an argument that is not needed fails":
-            ours == ["error"] and uses("$project") and uses("r") and uses("$or", "$and", "onNull", "onError"),
+            ours == ["error"] and uses("$project") and uses("r") and uses("$or", "$and", "$switch", "$cond", "$ifNull", "onNull", "onError"),
         "a field that is removed and set again goes last":
             words(ours) == words(theirs) and uses("$unsetField", "$unset", "$set") and not is_update,
         "an upsert's fields come in no defined order": words(ours) == words(theirs) and uses("upsert"),

@@ -61,7 +61,7 @@ class ForeignSide {
 namespace join_cost {
 inline constexpr double kScannedRow = 0.06;
 inline constexpr double kHashedRow = 0.25;
-inline constexpr double kProbe = 0.1;
+
 inline constexpr double kIndexSeek = 1.5;
 inline constexpr double kPlanning = 10;
 }  // namespace join_cost

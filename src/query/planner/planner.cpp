@@ -9,6 +9,7 @@
 #include "query/planner/request.h"
 #include "query/rewrite/rewrites.h"
 #include "query/stages/listed.h"
+#include "query/stages/lookup.h"
 
 namespace sheaf::query {
 namespace {
@@ -63,7 +64,10 @@ Choice choose_plan(const Query& query, Detail detail) {
     choice.plan = complete({{nothing}}, division.rest, execution.tuning);
     return choice;
   }
-  const std::vector<Candidate> ranked = rank_candidates(division.request, detail);
+  // A winner without rivals gets no estimate, and a join needs one to choose its strategy.
+  const bool has_join = std::ranges::any_of(division.rest, as<LookupStage>);
+  const std::vector<Candidate> ranked =
+      rank_candidates(division.request, has_join ? Detail::kRivals : detail);
   if (ranked.empty()) {
     fail_without_plan(division.request);
   }

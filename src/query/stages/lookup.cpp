@@ -199,7 +199,7 @@ void LookupStage::choose_strategy(double input_rows) {
   const Tuning& tuning = parsing_.execution->tuning;
   const auto foreign_rows = static_cast<double>(foreign_->size().entries);
   const double batches = std::ceil(input_rows / static_cast<double>(tuning.batch_rows));
-  const double hash = foreign_rows * kHashedRow + input_rows * kProbe;
+  const double hash = foreign_rows * kHashedRow;
   const double loop = batches * kPlanning + (is_indexed_ ? input_rows * kIndexSeek
                                                          : batches * foreign_rows * kScannedRow);
   const bool fits = foreign_->table_bytes() <= static_cast<double>(tuning.memory_budget);
