@@ -23,6 +23,13 @@ add_project_arguments(
   language: 'cpp',
 )
 
+# In a unity build, GCC takes every source file for a header.
+add_project_arguments(compiler.get_supported_arguments('-Wno-subobject-linkage'), language: 'cpp')
+if compiler.get_id() == 'clang'
+  # The stable sort of libstdc++ 12 calls a function that the same library deprecates.
+  add_project_arguments('-Wno-deprecated-declarations', language: 'cpp')
+endif
+
 # Each folder adds its files and libraries to these lists.
 core_sources = []
 core_dependencies = []

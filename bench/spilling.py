@@ -14,7 +14,10 @@ COUNT: Document = {"$group": {"_id": None, "rows": {"$sum": 1}, "last": {"$last"
 PIPELINES: dict[str, list[Document]] = {
     "sort": [{"$sort": {"title": 1}}, COUNT],
     "group by a unique key": [{"$group": {"_id": "$_id", "year": {"$max": "$year"}}}, COUNT],
-    "join": [{"$lookup": {"from": "films", "localField": "_id", "foreignField": "_id", "as": "same"}}, COUNT],
+    "join": [
+        {"$lookup": {"from": "films", "localField": "_id", "foreignField": "_id", "as": "same"}},
+        COUNT,
+    ],
 }
 
 

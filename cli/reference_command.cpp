@@ -1,5 +1,6 @@
 #include "cli/reference_command.h"
 
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -14,16 +15,6 @@ namespace {
 
 constexpr Flag kHelpFlag{"--help", "", "Print help, with examples"};
 constexpr Flag kVersionFlag{"--version", "", "Print the version"};
-
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (size_t end = 0; end != std::string_view::npos;
-       text.remove_prefix(end == std::string_view::npos ? 0 : end + 1)) {
-    end = text.find(separator);
-    parts.push_back(text.substr(0, end));
-  }
-  return parts;
-}
 
 struct Replacement {
   char character;
@@ -163,7 +154,8 @@ std::string zsh_arguments(const Command& command) {
     const std::string value =
         flag.value.empty() ? ""
                            : fmt::format(":{}:_files", is_implied ? ":value" : for_zsh(flag.value));
-    for (const std::string_view name : split(flag.names, ',')) {
+    const std::vector<std::string> names = absl::StrSplit(std::string(flag.names), ',');
+    for (const std::string_view name : names) {
       call.append(fmt::format(" \\\n      '{}{}{}[{}]{}'",
                               flag.use == Flag::Use::kRepeated ? "*" : "", name,
                               is_implied ? "=-" : "", for_zsh(flag.help), value));

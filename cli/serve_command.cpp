@@ -21,7 +21,6 @@ namespace sheaf::cli {
 namespace {
 
 constexpr int kDefaultPort = 27017;
-constexpr int kHighestPort = 65535;
 
 constexpr std::array kServeFlags{
     Flag{"--port", "N", "The TCP port (default: 27017); 0 picks a free one"},
@@ -97,7 +96,7 @@ void log_line(std::string_view text) {
 int serve(const Arguments& arguments) {
   const wire::ServerOptions server_options{
       .host = arguments.text("--bind", "127.0.0.1"),
-      .port = static_cast<uint16_t>(arguments.integer("--port", kDefaultPort, 0, kHighestPort)),
+      .port = static_cast<uint16_t>(arguments.integer("--port", kDefaultPort, 0, UINT16_MAX)),
       .certificate_file = arguments.text("--tlsCertificateKeyFile"),
   };
   std::optional<ScratchFolder> scratch;

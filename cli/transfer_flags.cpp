@@ -1,6 +1,7 @@
 #include "cli/transfer_flags.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -16,8 +17,6 @@
 namespace sheaf::cli {
 namespace {
 
-constexpr int kHighestPort = 65535;
-
 std::string percent_encoded(std::string_view text) {
   std::string encoded;
   for (const char character : text) {
@@ -31,7 +30,7 @@ std::string percent_encoded(std::string_view text) {
 std::string address_of_host(const Arguments& arguments) {
   std::string host = arguments.text("--host", "127.0.0.1");
   if (arguments.has("--port")) {
-    host.append(fmt::format(":{}", arguments.integer("--port", 0, 1, kHighestPort)));
+    host.append(fmt::format(":{}", arguments.integer("--port", 0, 1, UINT16_MAX)));
   }
   // MongoDB's tools write a replica set as NAME/HOST,HOST.
   const size_t slash = host.find('/');
@@ -46,7 +45,8 @@ std::string password_of(const Arguments& arguments) {
   return arguments.text("--password", typed == nullptr ? "" : typed);
 }
 
-std::string with_login(std::string address, const Arguments& arguments, const std::string& database) {
+std::string with_login(std::string address, const Arguments& arguments,
+                       const std::string& database) {
   const size_t hosts = address.find("://") + 3;
   const size_t hosts_end = std::min(address.find_first_of("/?", hosts), address.size());
   if (address.substr(hosts_end, 1) != "/") {
@@ -54,9 +54,8 @@ std::string with_login(std::string address, const Arguments& arguments, const st
   }
   const bool names_source = address.find("authSource=") != std::string::npos ||
                             (address.size() > hosts_end + 1 && address[hosts_end + 1] != '?');
-  const std::string source =
-      arguments.text("--authenticationDatabase",
-                     arguments.has("--username") && !names_source ? database : "");
+  const std::string source = arguments.text(
+      "--authenticationDatabase", arguments.has("--username") && !names_source ? database : "");
   if (!source.empty()) {
     address.append(address.find('?') == std::string::npos ? "?" : "&")
         .append("authSource=" + percent_encoded(source));
@@ -98,19 +97,18 @@ bson::Document parse_document(std::string_view text, std::string_view flag) {
   }
 }
 
-std::vector<std::string> split(std::string_view list, char separator) {
-  std::vector<std::string> items;
-  for (size_t start = 0; start <= list.size();) {
-    const size_t end = std::min(list.find(separator, start), list.size());
-    items.emplace_back(transfer::trimmed(list.substr(start, end - start)));
-    start = end + 1;
+std::vector<std::string> trimmed_items(const std::string& list, char separator) {
+  std::vector<std::string> items = absl::StrSplit(list, separator);
+  for (std::string& item : items) {
+    item = std::string(transfer::trimmed(item));
   }
   return items;
 }
 
 }  // namespace
 
-std::string location_of(const Arguments& arguments, const std::string& address, const std::string& database) {
+std::string location_of(const Arguments& arguments, const std::string& address,
+                        const std::string& database) {
   allow_one_of(arguments, {"--store", "--uri", "--host"});
   allow_one_of(arguments, {"--store", "--uri", "--port"});
   if (!address.empty()) {
@@ -134,8 +132,10 @@ std::string location_of(const Arguments& arguments, const std::string& address, 
   return location;
 }
 
-std::unique_ptr<client::Client> open_client(const Arguments& arguments, const std::string& address) {
-  const std::string location = location_of(arguments, address, arguments.has("--username") ? arguments.text("--db") : "");
+std::unique_ptr<client::Client> open_client(const Arguments& arguments,
+                                            const std::string& address) {
+  const std::string location =
+      location_of(arguments, address, arguments.has("--username") ? arguments.text("--db") : "");
   transfer::Console(!arguments.has("--verbose")).note("using " + describe_location(location));
   return client::open({.path = location});
 }
@@ -173,7 +173,8 @@ std::vector<std::string> fields_of(const Arguments& arguments) {
     return arguments.has("--fields") ? split_at_commas(arguments.text("--fields"))
                                      : std::vector<std::string>();
   }
-  std::vector<std::string> fields = split(text_of_file(arguments.text("--fieldFile")), '\n');
+  std::vector<std::string> fields =
+      trimmed_items(text_of_file(arguments.text("--fieldFile")), '\n');
   std::erase(fields, "");
   if (fields.empty()) {
     fail(Code::kBadValue, "{} names no field", arguments.text("--fieldFile"));
@@ -211,7 +212,7 @@ bson::Document document_of(const Arguments& arguments, std::string_view flag) {
 }
 
 std::vector<std::string> split_at_commas(std::string_view list) {
-  return split(list, ',');
+  return trimmed_items(std::string(list), ',');
 }
 
 std::string_view file_type_of(const Arguments& arguments, std::string_view path) {

@@ -24,9 +24,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--file", type=Path, help="the full path of a JSON array to use instead")
     parser.add_argument("--only", default="", metavar="REGEX", help="the rows to time")
     parser.add_argument("--alone", action="store_true", help="leave out mongod")
-    parser.add_argument("--churn", action="store_true", help="first change a third of the documents")
+    parser.add_argument(
+        "--churn", action="store_true", help="first change a third of the documents"
+    )
     parser.add_argument("--others", action="store_true", help="add DuckDB and SQLite, on films")
-    parser.add_argument("--chart", type=Path, metavar="SVG", help="the full path of a chart to write")
+    parser.add_argument(
+        "--chart", type=Path, metavar="SVG", help="the full path of a chart to write"
+    )
     return parser.parse_args()
 
 
@@ -38,10 +42,14 @@ def write_data(arguments: argparse.Namespace, lines: Path, array: Path) -> list[
         array.write_text(json.dumps(documents))
         lines.write_text("".join(json.dumps(document) + "\n" for document in documents))
     else:
-        words = [str(servers.BUILD / "bench" / "sheaf-generate"), arguments.shape, str(arguments.count)]
-        for path, flags in ((lines, []), (array, ["--array"])):
+        words = [
+            str(servers.BUILD / "bench" / "sheaf-generate"),
+            arguments.shape,
+            str(arguments.count),
+        ]
+        for path, flags in ((lines, ""), (array, "--array")):
             with path.open("wb") as output:
-                subprocess.run(words + flags, stdout=output, check=True)
+                subprocess.run([*words, *flags.split()], stdout=output, check=True)
     step = max(arguments.count // SAMPLE_SIZE, 1)
     with lines.open() as file:
         return [json_util.loads(line) for number, line in enumerate(file) if number % step == 0]

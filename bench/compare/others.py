@@ -33,7 +33,9 @@ REPEATS = 3
 def time_duckdb(lines: Path) -> list[float]:
     script = [f"CREATE TABLE films AS FROM read_json('{lines}');", ".timer on"]
     script += [f"{queries[0]};" for queries in QUERIES.values() for _ in range(REPEATS)]
-    output = subprocess.run([PEERS / "duckdb"], input="\n".join(script), capture_output=True, text=True, check=True).stdout
+    output = subprocess.run(
+        [PEERS / "duckdb"], input="\n".join(script), capture_output=True, text=True, check=True
+    ).stdout
     times = [float(seconds) for seconds in re.findall(r"real ([\d.]+)", output)]
     return [statistics.median(times[at : at + REPEATS]) for at in range(0, len(times), REPEATS)]
 
@@ -42,7 +44,10 @@ def time_sqlite(lines: Path) -> list[float]:
     database = sqlite3.connect(":memory:")
     database.execute('CREATE TABLE films (title, year, "cast", genres)')
     with lines.open() as file:
-        rows = ((film["title"], film["year"], json.dumps(film["cast"]), json.dumps(film["genres"])) for film in map(json.loads, file))
+        rows = (
+            (film["title"], film["year"], json.dumps(film["cast"]), json.dumps(film["genres"]))
+            for film in map(json.loads, file)
+        )
         database.executemany("INSERT INTO films VALUES (?, ?, ?, ?)", rows)
 
     def once(query: str) -> float:
@@ -50,7 +55,9 @@ def time_sqlite(lines: Path) -> list[float]:
         database.execute(query).fetchall()
         return time.perf_counter() - start
 
-    return [statistics.median(once(queries[1]) for _ in range(REPEATS)) for queries in QUERIES.values()]
+    return [
+        statistics.median(once(queries[1]) for _ in range(REPEATS)) for queries in QUERIES.values()
+    ]
 
 
 def print_for_scale(lines: Path) -> None:

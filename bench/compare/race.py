@@ -29,13 +29,21 @@ LARGEST_COMPARED = 20_000_000
 def comparable(result: Any) -> str:
     """Without the ids that each side has drawn for itself, and with ten digits of a double."""
     if isinstance(result, dict):
-        return str({name: comparable(value) for name, value in result.items() if not isinstance(value, bson.ObjectId)})
+        return str(
+            {
+                name: comparable(value)
+                for name, value in result.items()
+                if not isinstance(value, bson.ObjectId)
+            }
+        )
     return f"{result:.10g}" if isinstance(result, float) else repr(result)
 
 
 def answer_of(replies: list[bytes]) -> object:
     size = sum(map(len, replies))
-    return round(size, -6) if size > LARGEST_COMPARED else sorted(map(comparable, results_of(replies)))
+    return (
+        round(size, -6) if size > LARGEST_COMPARED else sorted(map(comparable, results_of(replies)))
+    )
 
 
 class Race:
@@ -49,8 +57,12 @@ class Race:
     def wants(self, name: str) -> bool:
         return re.search(self.only, name) is not None
 
-    def record(self, name: str, floor: float, seconds: list[float], is_like_for_like: bool = True) -> None:
-        row = Row(name, floor, seconds[0], seconds[1] if len(seconds) > 1 else None, is_like_for_like)
+    def record(
+        self, name: str, floor: float, seconds: list[float], is_like_for_like: bool = True
+    ) -> None:
+        row = Row(
+            name, floor, seconds[0], seconds[1] if len(seconds) > 1 else None, is_like_for_like
+        )
         self.rows.append(row)
         print(row.line(), flush=True)
 
@@ -83,14 +95,20 @@ class Race:
 
         seconds = self.on_each(run)
         if answers[0] != answers[-1]:
-            command = next(command for command, *pair in zip(commands, *answers) if pair[0] != pair[1])
+            command = next(
+                command for command, *pair in zip(commands, *answers) if pair[0] != pair[1]
+            )
             raise RuntimeError(f"the answers differ for {command}")
         self.record(workload.name, workload.floor, seconds)
 
     def load(self, lines: Path, array: Path) -> None:
         if self.wants("import an array"):
-            self.record("import an array", 10, self.on_each(lambda server: server.load(array, COLLECTION)))
-        self.record("import JSON Lines", 10, self.on_each(lambda server: server.load(lines, COLLECTION)))
+            self.record(
+                "import an array", 10, self.on_each(lambda server: server.load(array, COLLECTION))
+            )
+        self.record(
+            "import JSON Lines", 10, self.on_each(lambda server: server.load(lines, COLLECTION))
+        )
         labels = [{"_id": number, "name": f"label {number % 50}"} for number in range(LABELS)]
         self.everywhere({"insert": "labels", "documents": labels})
 
@@ -98,15 +116,24 @@ class Race:
         for name, key in workloads.index_builds(self.shape).items():
             if name != "wildcard" or self.wants("build a wildcard index"):
                 index = {"key": key, "name": name}
-                self.record(f"build a {name} index", 5, self.everywhere({"createIndexes": COLLECTION, "indexes": [index]}))
+                self.record(
+                    f"build a {name} index",
+                    5,
+                    self.everywhere({"createIndexes": COLLECTION, "indexes": [index]}),
+                )
                 if name == "wildcard":
                     self.everywhere({"dropIndexes": COLLECTION, "index": name})
-        self.everywhere({"createIndexes": COLLECTION, "indexes": [{"key": {self.shape.few: 1}, "name": "few"}]})
+        self.everywhere(
+            {"createIndexes": COLLECTION, "indexes": [{"key": {self.shape.few: 1}, "name": "few"}]}
+        )
 
     def insert_together(self, collection: str, floor: float, remark: str = "") -> None:
         name = f"durable insert from {CLIENTS} clients{remark}"
         documents = self.draw.random.choices(self.draw.sample, k=CLIENTS * INSERTS_PER_CLIENT)
-        requests = [encode({"insert": collection, "documents": [document], **DURABLY}) for document in documents]
+        requests = [
+            encode({"insert": collection, "documents": [document], **DURABLY})
+            for document in documents
+        ]
 
         def send(link: Link, share: list[bytes]) -> list[bytes]:
             return [bytes(link.exchange(request)) for request in share]
@@ -115,7 +142,9 @@ class Race:
             links = [Link(server.port) for _ in range(CLIENTS)]
             start = time.perf_counter()
             with ThreadPoolExecutor(CLIENTS) as pool:
-                replies = list(pool.map(send, links, [requests[first::CLIENTS] for first in range(CLIENTS)]))
+                replies = list(
+                    pool.map(send, links, [requests[first::CLIENTS] for first in range(CLIENTS)])
+                )
             seconds = time.perf_counter() - start
             results_of([reply for share in replies for reply in share])
             return seconds / len(requests)
@@ -129,15 +158,23 @@ class Race:
                 f"const start = Date.now(); for (let i = 0; i < {SHELL_LOOKUPS}; i++) {query};"
                 "print(Date.now() - start)"
             )
-            return lambda server: float(server.call([*server.shell, "--eval", script])[1]) / 1000 / SHELL_LOOKUPS
+            return (
+                lambda server: float(server.call([*server.shell, "--eval", script])[1])
+                / 1000
+                / SHELL_LOOKUPS
+            )
 
         def start(server: Server) -> float:
-            return statistics.median(server.call([*server.shell, "--eval", "db.labels.findOne()"])[0] for _ in range(5))
+            return statistics.median(
+                server.call([*server.shell, "--eval", "db.labels.findOne()"])[0] for _ in range(5)
+            )
 
         works = {
             "shell: start and one query": start,
             "shell: one document by _id": loop(f"db.labels.findOne({{_id: i * 7919 % {LABELS}}})"),
-            "shell: a short sorted page": loop("db.labels.find({_id: {$gte: i * 7}}).sort({_id: 1}).limit(10).toArray()"),
+            "shell: a short sorted page": loop(
+                "db.labels.find({_id: {$gte: i * 7}}).sort({_id: 1}).limit(10).toArray()"
+            ),
         }
         for name, work in works.items():
             if self.wants(name):
@@ -147,14 +184,29 @@ class Race:
         name = "in-process: one document by _id"
         if self.wants(name) and len(self.servers) > 1:
             address = f"mongodb://127.0.0.1:{self.servers[1].port}"
-            words = [str(BUILD / "bench" / "sheaf-in-process"), str(store), address, DATABASE, "labels"]
+            words = [
+                str(BUILD / "bench" / "sheaf-in-process"),
+                str(store),
+                address,
+                DATABASE,
+                "labels",
+            ]
             figures = json.loads(self.servers[0].call(words)[1])
-            self.record(name, 10, [figures["sheaf_microseconds"] / 1e6, figures["mongod_microseconds"] / 1e6], False)
+            self.record(
+                name,
+                10,
+                [figures["sheaf_microseconds"] / 1e6, figures["mongod_microseconds"] / 1e6],
+                False,
+            )
 
     def churn(self) -> None:
         """Updates a sixth of the documents, and deletes and inserts another sixth, all at random."""
         sixth = {"$mod": [{"$add": [{"$strLenBytes": f"${self.shape.text}"}, self.shape.size]}, 6]}
-        grown = {"q": {"$expr": {"$eq": [sixth, 0]}}, "u": {"$set": {"note2": "seen again"}}, "multi": True}
+        grown = {
+            "q": {"$expr": {"$eq": [sixth, 0]}},
+            "u": {"$set": {"note2": "seen again"}},
+            "multi": True,
+        }
         self.everywhere({"update": COLLECTION, "updates": [grown]})
         gone = {"$expr": {"$eq": [sixth, 1]}}
         documents = self.servers[0].link.run(workloads.find(gone, projection={"_id": 0}))
@@ -168,5 +220,10 @@ class Race:
         for name, server in zip(("Sheaf", "mongod"), self.servers):
             sizes = bson.decode(bytes(server.link.exchange(encode({"collStats": COLLECTION}))))
             parts = {"size": "BSON", "storageSize": "records", "totalIndexSize": "indexes"}
-            lines.append(f"{name}: " + ", ".join(f"{sizes[field] / 1e6:.1f} MB of {what}" for field, what in parts.items()))
+            lines.append(
+                f"{name}: "
+                + ", ".join(
+                    f"{sizes[field] / 1e6:.1f} MB of {what}" for field, what in parts.items()
+                )
+            )
         return "\n".join(lines)

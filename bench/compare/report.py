@@ -57,7 +57,11 @@ def chart(rows: list[Row]) -> str:
         y = 24 + position * row_height
         start, end = sorted((x_of(1), x_of(row.ratio)))
         colour = "#2a7f62" if row.ratio >= row.floor else "#c8553d"
-        parts.append(f'<text x="{left - 8}" y="{y + 11}" text-anchor="end">{escape(row.name)}</text>')
-        parts.append(f'<rect x="{start:.0f}" y="{y}" width="{end - start:.0f}" height="13" fill="{colour}"/>')
+        parts.append(
+            f'<text x="{left - 8}" y="{y + 11}" text-anchor="end">{escape(row.name)}</text>'
+        )
+        parts.append(
+            f'<rect x="{start:.0f}" y="{y}" width="{end - start:.0f}" height="13" fill="{colour}"/>'
+        )
         parts.append(f'<text x="{end + 4:.0f}" y="{y + 11}">{row.ratio:.1f}x</text>')
     return "\n".join([*parts, "</svg>\n"])

@@ -32,7 +32,9 @@ class Server:
     def call(self, words: list[str]) -> tuple[float, str]:
         """The seconds that a program takes, and its output."""
         start = time.perf_counter()
-        done = subprocess.run(words, env=os.environ | self.environment, capture_output=True, text=True)
+        done = subprocess.run(
+            words, env=os.environ | self.environment, capture_output=True, text=True
+        )
         if done.returncode != 0:
             raise RuntimeError(done.stderr or done.stdout)
         return time.perf_counter() - start, done.stdout
@@ -86,7 +88,10 @@ def mongod(folder: Path) -> Iterator[Server]:
         "--setParameter", "diagnosticDataCollectionEnabled=false",
     ]  # fmt: skip
     address = f"mongodb://127.0.0.1:{port}"
-    home = {"HOME": str(folder), "MONGOSH_GLOBAL_CONFIG_FILE_FOR_TESTING": str(folder / "mongosh.yaml")}
+    home = {
+        "HOME": str(folder),
+        "MONGOSH_GLOBAL_CONFIG_FILE_FOR_TESTING": str(folder / "mongosh.yaml"),
+    }
     with running(words, port, folder / "mongod.log") as link:
         loader = [str(PEERS / "mongoimport"), "--uri", address]
         yield Server(port, link, loader, [str(MONGOSH), "--quiet", f"{address}/{DATABASE}"], home)

@@ -20,7 +20,15 @@ class Shape:
 
 SHAPES = {
     "films": Shape("year", "title", "cast.0", "genres", "cast", "cast", {"$size": "$cast"}),
-    "events": Shape("metrics.metric20", "page.title", "user.name", "user.address.country", "items.sku", "items", {"$size": "$tags"}),
+    "events": Shape(
+        "metrics.metric20",
+        "page.title",
+        "user.name",
+        "user.address.country",
+        "items.sku",
+        "items",
+        {"$size": "$tags"},
+    ),
 }
 
 
@@ -61,4 +69,7 @@ class Draw:
 
     def rare_word(self, path: str) -> str:
         texts = [str(value) for document in self.sample for value in values_at(document, path)]
-        return min((self.words(path, 1)[0] for _ in range(40)), key=lambda word: sum(word in text for text in texts))
+        return min(
+            (self.words(path, 1)[0] for _ in range(40)),
+            key=lambda word: sum(word in text for text in texts),
+        )

@@ -53,10 +53,14 @@ class Link:
             tail = bytes(reply[-TAIL_BYTES:])
             replies.append(bytes(reply))
             at = tail.rfind(CURSOR_ID) + len(CURSOR_ID)
-            cursor = int.from_bytes(tail[at : at + 8], "little", signed=True) if CURSOR_ID in tail else 0
+            cursor = (
+                int.from_bytes(tail[at : at + 8], "little", signed=True) if CURSOR_ID in tail else 0
+            )
             if cursor == 0:
                 return seconds, replies
-            request = encode({"getMore": bson.Int64(cursor), "collection": next(iter(command.values()))})
+            request = encode(
+                {"getMore": bson.Int64(cursor), "collection": next(iter(command.values()))}
+            )
 
     def run(self, command: Document) -> list[Any]:
         return results_of(self.timed(command)[1])
@@ -69,6 +73,8 @@ def results_of(replies: list[bytes]) -> list[Any]:
         if not reply["ok"] or "writeErrors" in reply:
             raise RuntimeError(str(reply)[:500])
         cursor = reply.get("cursor", {})
-        results += cursor.get("firstBatch", []) + cursor.get("nextBatch", []) + reply.get("values", [])
+        results += (
+            cursor.get("firstBatch", []) + cursor.get("nextBatch", []) + reply.get("values", [])
+        )
         results += [{name: reply[name]} for name in ("n", "nModified") if name in reply]
     return results

@@ -126,7 +126,9 @@ function defineGlobals(database) {
     Object.defineProperty(globalThis, name, {
       configurable: true,
       get: () => require(file)[name],
-      set: value => Object.defineProperty(globalThis, name, { value, writable: true }),
+      set(value) {
+        Object.defineProperty(globalThis, name, { value, writable: true });
+      },
     });
   }
   setDatabase(database);

@@ -5,7 +5,7 @@
 namespace sheaf::transfer {
 namespace {
 
-struct Chunk {
+struct Printout {
   Batch batch;
   /// The text of each slice, with a separator before every document.
   std::vector<std::string> texts = std::vector<std::string>(usual_slices());
@@ -16,29 +16,29 @@ struct Chunk {
 uint64_t export_text(Cursor cursor, const ExportFormat& format, OutputStream& output,
                      Console& console) {
   const ExportFormat::Frame frame = format.frame();
-  const auto format_slice = [&](Chunk& chunk, size_t slice) {
+  const auto format_slice = [&](Printout& printout, size_t slice) {
     // Neighbouring strings share a cache line, so each thread works on one of its own.
-    std::string text = std::move(chunk.texts[slice]);
+    std::string text = std::move(printout.texts[slice]);
     text.clear();
-    for (const bson::View document : chunk.batch.slice(slice, chunk.texts.size())) {
+    for (const bson::View document : printout.batch.slice(slice, printout.texts.size())) {
       format.append(text.append(frame.separator), document);
     }
-    chunk.texts[slice] = std::move(text);
+    printout.texts[slice] = std::move(text);
   };
   uint64_t count = 0;
   size_t unwanted = frame.separator.size();
-  const auto write = [&](const Chunk& chunk) {
-    for (const std::string_view text : chunk.texts) {
+  const auto write = [&](const Printout& printout) {
+    for (const std::string_view text : printout.texts) {
       const std::string_view wanted = text.substr(text.empty() ? 0 : std::exchange(unwanted, 0));
       output.is_terminal() ? output.write(printable(wanted, "\n\t")) : output.write(wanted);
     }
-    console.progress(count += chunk.batch.documents.size());
+    console.progress(count += printout.batch.documents.size());
   };
 
   output.write(frame.opening);
-  run_pipeline<Chunk>(
+  run_pipeline<Printout>(
       usual_slices(),
-      [&](Chunk& chunk, const Chunk& /*previous*/) { return cursor.read(chunk.batch); },
+      [&](Printout& printout, const Printout& /*previous*/) { return cursor.read(printout.batch); },
       format_slice, write);
   output.write(frame.closing);
   output.finish();

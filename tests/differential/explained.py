@@ -19,18 +19,27 @@ def explanation(case, ours, theirs):
         return any(f"'{name}'" in command for name in names)
 
     rules = {
-        "only Sheaf has the index that refuses parallel arrays": is_update and ours == ["error 171"],
-        "an update has two faults, and each server names another":
-            is_update and is_refusal(ours) and is_refusal(theirs) and "error" in ours + theirs,
-        "one argument is null and another is not valid":
-            ["error"] in (ours, theirs) and any(line.endswith(", r: None}") for line in ours + theirs),
-        "an argument that is not needed fails":
-            ours == ["error"] and uses("$project") and uses("r") and uses("$or", "$and", "$switch", "$cond", "$ifNull", "onNull", "onError"),
-        "a field that is removed and set again goes last":
-            words(ours) == words(theirs) and uses("$unsetField", "$unset", "$set") and not is_update,
-        "an upsert's fields come in no defined order": words(ours) == words(theirs) and uses("upsert"),
-        "mongod's greatest percentile of zeros is not zero": "2.22507385851e-308" in "".join(theirs),
-        "mongod drops the _id of an upsert whose filter cannot match":
-            uses("upsert") and "a new id" in "".join(theirs) and "_id: 99" in "".join(ours),
+        "only Sheaf has the index that refuses parallel arrays": is_update
+        and ours == ["error 171"],
+        "an update has two faults, and each server names another": is_update
+        and is_refusal(ours)
+        and is_refusal(theirs)
+        and "error" in ours + theirs,
+        "one argument is null and another is not valid": ["error"] in (ours, theirs)
+        and any(line.endswith(", r: None}") for line in ours + theirs),
+        "an argument that is not needed fails": ours == ["error"]
+        and uses("$project")
+        and uses("r")
+        and uses("$or", "$and", "$switch", "$cond", "$ifNull", "onNull", "onError"),
+        "a field that is removed and set again goes last": words(ours) == words(theirs)
+        and uses("$unsetField", "$unset", "$set")
+        and not is_update,
+        "an upsert's fields come in no defined order": words(ours) == words(theirs)
+        and uses("upsert"),
+        "mongod's greatest percentile of zeros is not zero": "2.22507385851e-308"
+        in "".join(theirs),
+        "mongod drops the _id of an upsert whose filter cannot match": uses("upsert")
+        and "a new id" in "".join(theirs)
+        and "_id: 99" in "".join(ours),
     }
     return next((reason for reason, applies in rules.items() if applies), None)

@@ -26,12 +26,19 @@ def plain(value):
         return {name: plain(item) for name, item in value.items()}
     if isinstance(value, list):
         return [plain(item) for item in value]
-    is_bare = type(value) is int and abs(value) < 2**31 or type(value) is float and math.isfinite(value)
+    is_bare = (
+        type(value) is int and abs(value) < 2**31 or type(value) is float and math.isfinite(value)
+    )
     return value if is_bare else json.loads(json_util.dumps(value, json_options=JSON))
 
 
 def parse(line):
-    return json.loads(line, object_hook=lambda value: value if "$regex" in value else json_util.object_hook(value, JSON))
+    return json.loads(
+        line,
+        object_hook=lambda value: value
+        if "$regex" in value
+        else json_util.object_hook(value, JSON),
+    )
 
 
 def code_of(code):
@@ -46,9 +53,12 @@ def answer(server, command):
     if "cursor" in reply:
         assert not reply["cursor"]["id"], "a scenario's results must fit in one batch"
         return {"docs": reply["cursor"]["firstBatch"]}
-    refusals = [[refusal["index"], code_of(refusal["code"])] for refusal in reply.get("writeErrors", [])]
-    return {name: reply[name] for name in ("n", "nModified", "upserted", "values") if name in reply} | (
-        {"writeErrors": refusals} if refusals else {})
+    refusals = [
+        [refusal["index"], code_of(refusal["code"])] for refusal in reply.get("writeErrors", [])
+    ]
+    return {
+        name: reply[name] for name in ("n", "nModified", "upserted", "values") if name in reply
+    } | ({"writeErrors": refusals} if refusals else {})
 
 
 def record(server, scenario):
@@ -56,7 +66,9 @@ def record(server, scenario):
     server.run({"dropDatabase": 1})
     for name, documents in scenario["docs"].items():
         server.run({"insert": name, "documents": documents})
-    for name, indexes in scenario.get("indexes", {}).items() if scenario.get("needsIndexes") else []:
+    for name, indexes in (
+        scenario.get("indexes", {}).items() if scenario.get("needsIndexes") else []
+    ):
         server.run({"createIndexes": name, "indexes": indexes})
     for step in scenario["steps"]:
         step["expect"] = answer(server, step["run"])
@@ -73,38 +85,69 @@ def updates(source):
     for number in range(60):
         only = {"_id": number % DOCUMENTS}
         name, operand = source.modifier()
-        yield {"update": "main", "updates": [{"q": only, "u": {name: {source.path(["0", "$[]"]): operand}}}]}
+        yield {
+            "update": "main",
+            "updates": [{"q": only, "u": {name: {source.path(["0", "$[]"]): operand}}}],
+        }
     yield {"find": "main"}
 
 
 def generate():
-    indexes = [{"name": name, "key": key} for name, key in
-               {"a": {"a": 1}, "gn": {"g": 1, "n": -1}, "bc": {"b.c": 1, "i": 1}, "n": {"n": 1}}.items()]
-    plans = {f"{kind} expressions": lambda source, kind=kind: evaluations(source, kind) for kind in OPERATORS}
-    plans |= {f"filters, sorts and projections {n}": lambda source: source.several(source.find, 50, 50) for n in (1, 2)}
-    plans |= {f"pipelines {n}": lambda source: source.several(source.aggregation, 40, 40) for n in (1, 2, 3)}
+    indexes = [
+        {"name": name, "key": key}
+        for name, key in {
+            "a": {"a": 1},
+            "gn": {"g": 1, "n": -1},
+            "bc": {"b.c": 1, "i": 1},
+            "n": {"n": 1},
+        }.items()
+    ]
+    plans = {
+        f"{kind} expressions": lambda source, kind=kind: evaluations(source, kind)
+        for kind in OPERATORS
+    }
+    plans |= {
+        f"filters, sorts and projections {n}": lambda source: source.several(source.find, 50, 50)
+        for n in (1, 2)
+    }
+    plans |= {
+        f"pipelines {n}": lambda source: source.several(source.aggregation, 40, 40)
+        for n in (1, 2, 3)
+    }
     plans |= {f"updates {n}": updates for n in (1, 2)}
     for name, commands in plans.items():
         source = Operations(name)
         yield {
             "name": f"generated {name}",
-            "docs": {"main": source.documents(DOCUMENTS if "updates" in name else 6), "other": source.documents(4)},
+            "docs": {
+                "main": source.documents(DOCUMENTS if "updates" in name else 6),
+                "other": source.documents(4),
+            },
             "indexes": {"main": indexes, "other": indexes} if name.endswith("1") else {},
-            "steps": [{"run": command} | ({"ordered": True} if "sort" in command else {}) for command in commands(source)],
+            "steps": [
+                {"run": command} | ({"ordered": True} if "sort" in command else {})
+                for command in commands(source)
+            ],
         }
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("mongod", help="URI")
     parser.add_argument("file", type=Path)
     parser.add_argument("--generate", action="store_true")
     options = parser.parse_args()
     server = Server(options.mongod, "cases", False)
-    scenarios = list(generate() if options.generate else map(parse, options.file.read_text().splitlines()))
+    scenarios = list(
+        generate() if options.generate else map(parse, options.file.read_text().splitlines())
+    )
     for scenario in scenarios:
         record(server, scenario)
-    options.file.write_text("".join(json.dumps(plain(scenario), separators=(",", ":")) + "\n" for scenario in scenarios))
+    options.file.write_text(
+        "".join(json.dumps(plain(scenario), separators=(",", ":")) + "\n" for scenario in scenarios)
+    )
 
 
 if __name__ == "__main__":

@@ -26,7 +26,9 @@ def nature(case, ours, theirs):
     """None where they agree. Shrinking keeps it, so that one fault does not turn into another."""
     if ours == theirs:
         return None
-    return explanation(case, ours, theirs) or tuple(bool(side) and side[0].startswith("error") for side in (ours, theirs))
+    return explanation(case, ours, theirs) or tuple(
+        bool(side) and side[0].startswith("error") for side in (ours, theirs)
+    )
 
 
 def report(servers, case, seed, found):
@@ -34,23 +36,40 @@ def report(servers, case, seed, found):
     ours, theirs = answers(servers, case)
     print(f"seed {seed}: {json_util.dumps(case)}")
     for name, lines, others in (("sheaf ", ours, theirs), ("mongod", theirs, ours)):
-        print(f"  {name} {' '.join([line for line in lines if line not in others] or lines)[:500]}", flush=True)
+        print(
+            f"  {name} {' '.join([line for line in lines if line not in others] or lines)[:500]}",
+            flush=True,
+        )
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("sheaf", help="URI")
     parser.add_argument("mongod", help="URI")
     parser.add_argument("--operations", type=int, default=5000)
-    parser.add_argument("--seed", type=int, default=0, help="of the first hundred operations; the next have the next")
+    parser.add_argument(
+        "--seed",
+        type=int,
+        default=0,
+        help="of the first hundred operations; the next have the next",
+    )
     parser.add_argument("--kind", choices=sorted(set(KINDS)), help="only commands of this kind")
-    parser.add_argument("--show", type=int, default=5, help="how many differences to shrink and print")
+    parser.add_argument(
+        "--show", type=int, default=5, help="how many differences to shrink and print"
+    )
     parser.add_argument("--database", default="differential")
     options = parser.parse_args()
-    servers = [Server(options.sheaf, options.database, True), Server(options.mongod, options.database, False)]
+    servers = [
+        Server(options.sheaf, options.database, True),
+        Server(options.mongod, options.database, False),
+    ]
     tally = Counter()
     for seed in range(options.seed, options.seed + options.operations // 100):
-        documents, indexes, commands = Operations(seed).case([options.kind] if options.kind else KINDS)
+        documents, indexes, commands = Operations(seed).case(
+            [options.kind] if options.kind else KINDS
+        )
         for command in commands:
             case = {"docs": documents, "indexes": indexes, "command": command}
             ours, theirs = answers(servers, case)

@@ -15,7 +15,11 @@ INTERNAL_ERROR = 1
 def comparable(value, by_value=False):
     """Types and field order count, and doubles agree to 12 digits. `by_value` lets 1 equal 1.0."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{name}: {comparable(item, by_value)}" for name, item in value.items()) + "}"
+        return (
+            "{"
+            + ", ".join(f"{name}: {comparable(item, by_value)}" for name, item in value.items())
+            + "}"
+        )
     if isinstance(value, list):
         return "[" + ", ".join(comparable(item, by_value) for item in value) + "]"
     if by_value and type(value) in (int, Int64, float, Decimal128):
@@ -33,8 +37,13 @@ def refusal(code):
 
 class Server:
     def __init__(self, uri, database, has_indexes):
-        client = pymongo.MongoClient(uri, directConnection=True, datetime_conversion="DATETIME_AUTO",
-                                     socketTimeoutMS=20000, unicode_decode_error_handler="replace")
+        client = pymongo.MongoClient(
+            uri,
+            directConnection=True,
+            datetime_conversion="DATETIME_AUTO",
+            socketTimeoutMS=20000,
+            unicode_decode_error_handler="replace",
+        )
         self.database = client[database]
         self.has_indexes = has_indexes
         self.documents = None
@@ -78,7 +87,9 @@ class Server:
         self.fill("main")
         if "writeErrors" in reply:
             return [refusal(reply["writeErrors"][0]["code"])]
-        return [comparable({name: reply.get(name) for name in ("n", "nModified", "upserted")})] + after
+        return [
+            comparable({name: reply.get(name) for name in ("n", "nModified", "upserted")})
+        ] + after
 
     def answer(self, command):
         """A list of lines."""
@@ -88,7 +99,9 @@ class Server:
             if "count" in command:
                 return [str(self.run(command)["n"])]
             if "distinct" in command:
-                return sorted(comparable(value, by_value=True) for value in self.run(command)["values"])
+                return sorted(
+                    comparable(value, by_value=True) for value in self.run(command)["values"]
+                )
             return self.rows(command)
         except OperationFailure as failure:
             return [refusal(failure.code)]

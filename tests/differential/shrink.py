@@ -1,8 +1,27 @@
 """Makes a failing case smaller, one part at a time."""
 
 # Without these a case would fail for another reason, or lose the order that defines its answer.
-KEPT = {"_id", "main", "other", "name", "find", "aggregate", "count", "distinct", "update", "delete", "cursor",
-        "q", "u", "multi", "limit", "sort", "$sort", "sortBy", "i"}
+KEPT = {
+    "_id",
+    "main",
+    "other",
+    "name",
+    "find",
+    "aggregate",
+    "count",
+    "distinct",
+    "update",
+    "delete",
+    "cursor",
+    "q",
+    "u",
+    "multi",
+    "limit",
+    "sort",
+    "$sort",
+    "sortBy",
+    "i",
+}
 
 
 def smaller(value):
@@ -10,10 +29,10 @@ def smaller(value):
     if isinstance(value, list):
         for position, item in enumerate(value):
             if item != {"$sort": {"_id": 1}}:
-                yield value[:position] + value[position + 1:]
+                yield value[:position] + value[position + 1 :]
         for position, item in enumerate(value):
             for part in smaller(item):
-                yield value[:position] + [part] + value[position + 1:]
+                yield value[:position] + [part] + value[position + 1 :]
     elif isinstance(value, dict):
         for name, item in value.items():
             if name not in KEPT:

@@ -8,22 +8,44 @@ from bson import Binary, Decimal128, Int64, MaxKey, MinKey, ObjectId, Regex, Tim
 FIELDS = ["a", "b", "c"]
 SMALL_NUMBERS = [0, 1, 2, 3, -1, 5, 1.0, 2.5, -1.5, Int64(2), Int64(7)]
 EDGE_NUMBERS = [
-    -0.0, 0.1, 1e300, math.nan, math.inf, -math.inf, 2**31 - 1, -2**31, Int64(2**53 + 1), 2.0**53,
-    Int64(2**63 - 1), Int64(-2**63), Decimal128("1"), Decimal128("2.50"), Decimal128("-0.3"),
-    Decimal128("NaN"), Decimal128("Infinity"),
+    -0.0,
+    0.1,
+    1e300,
+    math.nan,
+    math.inf,
+    -math.inf,
+    2**31 - 1,
+    -(2**31),
+    Int64(2**53 + 1),
+    2.0**53,
+    Int64(2**63 - 1),
+    Int64(-(2**63)),
+    Decimal128("1"),
+    Decimal128("2.50"),
+    Decimal128("-0.3"),
+    Decimal128("NaN"),
+    Decimal128("Infinity"),
 ]
 STRINGS = ["", "a", "A", "ab", "b", "é", "fig tree", " 12", "12", "-3.5", "a,b,,c", "日本語"]
 DATES = [
-    datetime.datetime(1969, 12, 31, 23, 59, 59, 999000), datetime.datetime(2000, 1, 1),
-    datetime.datetime(2020, 2, 29, 12), datetime.datetime(2021, 1, 3, 23, 30, 15, 250000),
-    datetime.datetime(2021, 3, 14, 7, 30), datetime.datetime(2021, 3, 13, 7, 30),
-    datetime.datetime(2021, 11, 7, 5, 30), datetime.datetime(2021, 11, 7, 6, 30),
-    datetime.datetime(2021, 10, 31, 0, 30), datetime.datetime(1987, 5, 31, 22),
+    datetime.datetime(1969, 12, 31, 23, 59, 59, 999000),
+    datetime.datetime(2000, 1, 1),
+    datetime.datetime(2020, 2, 29, 12),
+    datetime.datetime(2021, 1, 3, 23, 30, 15, 250000),
+    datetime.datetime(2021, 3, 14, 7, 30),
+    datetime.datetime(2021, 3, 13, 7, 30),
+    datetime.datetime(2021, 11, 7, 5, 30),
+    datetime.datetime(2021, 11, 7, 6, 30),
+    datetime.datetime(2021, 10, 31, 0, 30),
+    datetime.datetime(1987, 5, 31, 22),
 ]
 PATTERNS = [Regex("^a"), Regex("a", "i"), Regex("b$"), Regex("(a)|(b)"), Regex(r"\d+"), Regex("^")]
 RARE = [
-    ObjectId("5f1d7a00aa11bb22cc33dd44"), Binary(b"\x05\x01", 128), Timestamp(1600000000, 2),
-    MinKey(), MaxKey(),
+    ObjectId("5f1d7a00aa11bb22cc33dd44"),
+    Binary(b"\x05\x01", 128),
+    Timestamp(1600000000, 2),
+    MinKey(),
+    MaxKey(),
 ]
 
 
@@ -63,9 +85,14 @@ class Values(Random):
         start = datetime.datetime(2021, 1, 30)
         places = self.sample(range(count * 2), count)
         return [
-            {"_id": number, **self.fields(3, 0.8), "g": self.randint(0, 2), "i": place,
-             "t": start + datetime.timedelta(hours=7 * place),
-             **({"n": self.choice(SMALL_NUMBERS + [None])} if self.chance(0.85) else {})}
+            {
+                "_id": number,
+                **self.fields(3, 0.8),
+                "g": self.randint(0, 2),
+                "i": place,
+                "t": start + datetime.timedelta(hours=7 * place),
+                **({"n": self.choice(SMALL_NUMBERS + [None])} if self.chance(0.85) else {}),
+            }
             for number, place in enumerate(places)
         ]
 

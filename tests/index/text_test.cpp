@@ -89,9 +89,9 @@ bool is_close(double left, double right) {
   return std::abs(left - right) < 1e-9 * std::abs(right);
 }
 
-using Words = std::vector<std::string>;
+using Terms = std::vector<std::string>;
 /// The words of the title and of the body.
-using Article = std::array<Words, 2>;
+using Article = std::array<Terms, 2>;
 
 /// BM25F as the literature has it, with k1 = 1.2 and b = 0.75, over every document in turn.
 std::map<int64_t, double> reference_scores(const std::map<int64_t, Article>& articles,
@@ -127,8 +127,8 @@ std::map<int64_t, double> reference_scores(const std::map<int64_t, Article>& art
 }
 
 /// A few words are common and most are rare.
-Words random_words(std::mt19937& random, size_t most) {
-  Words words(1 + random() % most);
+Terms random_words(std::mt19937& random, size_t most) {
+  Terms words(1 + random() % most);
   for (std::string& word : words) {
     word = fmt::format("w{}", random() % (1 + random() % 60));
   }
@@ -161,7 +161,7 @@ TEST_CASE("searchScore is BM25 with field weights, after any writes") {
   }
 
   for (int query = 0; query < 20; ++query) {
-    const Words words = random_words(random, 4);
+    const Terms words = random_words(random, 4);
     CAPTURE(words);
     const std::map<int64_t, double> expected =
         reference_scores(articles, {words.begin(), words.end()}, {3, 1});

@@ -10,9 +10,7 @@
 namespace sheaf::test {
 namespace {
 
-constexpr std::string_view kPing = R"({"ping": 1, "$db": "admin"})";
-constexpr std::string_view kInsert = R"({"insert": "c", "$db": "test"})";
-constexpr std::string_view kCount = R"({"count": "c", "$db": "test"})";
+constexpr std::string_view kInsertHead = R"({"insert": "c", "$db": "test"})";
 
 std::string with_checksum(std::string_view sections) {
   std::string message = op_msg(std::string(sections) + "....", wire::kChecksumPresent);
@@ -53,7 +51,8 @@ TEST_CASE("OP_QUERY serves the handshake and nothing else") {
 TEST_CASE("sequences, checksums and messages that want no reply") {
   const ServerProcess server;
   Socket socket(server.port());
-  const std::string insert = sequence_section("documents", {"{}", "{}"}) + body_section(kInsert);
+  const std::string insert =
+      sequence_section("documents", {"{}", "{}"}) + body_section(kInsertHead);
   socket.send(with_checksum(insert));
   CHECK(socket.receive().value().body["n"].as_integer() == 2);
 
@@ -111,8 +110,9 @@ TEST_CASE("a malformed message ends its own connection alone") {
       {"a checksum and nothing else", op_msg("", wire::kChecksumPresent)},
       {"a body cut short", op_msg(body.substr(0, body.size() - 1))},
       {"an unknown BSON type", op_msg(with_byte(body, 5, '\x42'))},
-      {"one sequence twice", op_msg(body_section(kInsert) + documents + documents)},
-      {"a sequence past the end", op_msg(body_section(kInsert) + with_byte(documents, 2, '\x7F'))},
+      {"one sequence twice", op_msg(body_section(kInsertHead) + documents + documents)},
+      {"a sequence past the end",
+       op_msg(body_section(kInsertHead) + with_byte(documents, 2, '\x7F'))},
       {"HTTP", "GET / HTTP/1.1\r\n\r\n"},
   };
   for (const auto& [fault, message] : messages) {
@@ -126,8 +126,8 @@ TEST_CASE("a malformed message ends its own connection alone") {
 }
 
 TEST_CASE("a damaged message is refused or parses within its own bytes") {
-  const std::string sound =
-      op_msg(body_section(kInsert) + sequence_section("documents", {R"({"a": [1, "b"]})", "{}"}));
+  const std::string sound = op_msg(body_section(kInsertHead) +
+                                   sequence_section("documents", {R"({"a": [1, "b"]})", "{}"}));
   std::mt19937 random(1);
   int refused = 0;
   for (int round = 0; round < 20'000; ++round) {

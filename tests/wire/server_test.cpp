@@ -12,9 +12,7 @@
 namespace sheaf::test {
 namespace {
 
-constexpr std::string_view kPing = R"({"ping": 1, "$db": "admin"})";
 constexpr std::string_view kInsert = R"({"insert": "c", "documents": [{}], "$db": "test"})";
-constexpr std::string_view kCount = R"({"count": "c", "$db": "test"})";
 
 TEST_CASE("an ephemeral store goes with its server") {
   const TemporaryDirectory folder;

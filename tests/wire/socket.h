@@ -10,6 +10,9 @@
 
 namespace sheaf::test {
 
+inline constexpr std::string_view kPing = R"({"ping": 1, "$db": "admin"})";
+inline constexpr std::string_view kCount = R"({"count": "c", "$db": "test"})";
+
 /// The bytes of messages, written here without the server's own code.
 std::string frame(int32_t opcode, std::string_view payload, int32_t id = 1);
 std::string body_section(std::string_view json);

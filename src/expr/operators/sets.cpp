@@ -36,7 +36,7 @@ Value combine(const Call& call) {
   return bson::array_of(result, call.arena());
 }
 
-Value difference(const Call& call) {
+Value set_difference(const Call& call) {
   ValueSet seen = set_argument(call, 1);
   bson::Builder result;
   for (const auto& [index, item] : call.array(0, 17048)) {
@@ -82,7 +82,7 @@ using enum Arguments;
 constexpr std::array kSetOperators{
     Operator{"$setUnion", Signature::at_least(0), kUpToNull, combine<true>},
     Operator{"$setIntersection", Signature::at_least(0), kUpToNull, combine<false>},
-    Operator{"$setDifference", Signature::exactly(2), kNullGivesNull, difference},
+    Operator{"$setDifference", Signature::exactly(2), kNullGivesNull, set_difference},
     Operator{"$setEquals", Signature::at_least(2), kEvaluated, are_equal},
     Operator{"$setIsSubset", Signature::exactly(2), kEvaluated, is_subset},
     Operator{"$allElementsTrue", Signature::exactly(1), kEvaluated, all_true},

@@ -17,15 +17,26 @@ class Application(unittest.TestCase):
 
     def test_writes(self):
         result = db.c.bulk_write(
-            [InsertOne({"_id": 1}), UpdateOne({"_id": 2}, {"$set": {"n": 1}}, upsert=True), DeleteOne({"_id": 1})]
+            [
+                InsertOne({"_id": 1}),
+                UpdateOne({"_id": 2}, {"$set": {"n": 1}}, upsert=True),
+                DeleteOne({"_id": 1}),
+            ]
         )
-        self.assertEqual((result.inserted_count, result.upserted_ids, result.deleted_count), (1, {1: 2}, 1))
-        changed = db.c.find_one_and_update({}, {"$inc": {"n": 1}}, return_document=ReturnDocument.AFTER)
+        self.assertEqual(
+            (result.inserted_count, result.upserted_ids, result.deleted_count), (1, {1: 2}, 1)
+        )
+        changed = db.c.find_one_and_update(
+            {}, {"$inc": {"n": 1}}, return_document=ReturnDocument.AFTER
+        )
         self.assertEqual(changed, {"_id": 2, "n": 2})
 
     def test_one_bulk_write_over_two_collections(self):
         result = client.bulk_write(
-            [InsertOne({"_id": 1}, namespace="pymongo.a"), InsertOne({"_id": 1}, namespace="pymongo.b")]
+            [
+                InsertOne({"_id": 1}, namespace="pymongo.a"),
+                InsertOne({"_id": 1}, namespace="pymongo.b"),
+            ]
         )
         self.assertEqual(result.inserted_count, 2)
         self.assertEqual(sorted(db.list_collection_names()), ["a", "b"])
