@@ -22,7 +22,10 @@ using catalog::CollectionReport;
 using catalog::IndexReport;
 using catalog::StoreReport;
 
+constexpr std::array kCompactFlags{kStoreOperand};
+
 constexpr std::array kCheckFlags{
+    kStoreOperand,
     Flag{"--repair", "", "Rebuild the indexes that disagree with their documents"},
     Flag{"--salvage", "NEW", "Copy every readable document into the new store NEW"},
 };
@@ -208,6 +211,7 @@ constinit const Command kBackupCommand{
 constinit const Command kCompactCommand{
     .name = "compact",
     .summary = "Give the store's free space back to the disk; nothing else may have it open",
+    .flags = kCompactFlags,
     .examples = "sheaf compact --store films.sheaf",
     .run = compact,
 };

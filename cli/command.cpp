@@ -107,8 +107,12 @@ int64_t Arguments::integer(std::string_view name, int64_t otherwise, int64_t low
 
 std::string Arguments::store() const {
   const char* inherited = std::getenv("SHEAF_STORE");
-  std::string store =
-      text("--store", inherited != nullptr && *inherited != '\0' ? inherited : "store.sheaf");
+  const bool has_operand = values_.contains(kStoreOperand.names) && has(kStoreOperand.names);
+  if (has_operand && has("--store")) {
+    fail(Code::kInvalidOptions, "--store names a second store");
+  }
+  std::string store = text(has_operand ? kStoreOperand.names : "--store",
+                           inherited != nullptr && *inherited != '\0' ? inherited : "store.sheaf");
   if (store.empty()) {
     fail(Code::kBadValue, "--store needs the name of a file");
   }

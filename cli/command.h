@@ -36,6 +36,9 @@ struct Flag {
 inline constexpr Flag kStoreFlag{"--store", "FILE",
                                  "The store's file (default: $SHEAF_STORE, else store.sheaf)"};
 
+/// For a command that has no other positional argument.
+inline constexpr Flag kStoreOperand{"STORE_FILE", "", "The same as --store"};
+
 /// What was given on the command line. Asking for a name that the command lacks is a fault.
 class Arguments {
  public:

@@ -178,15 +178,22 @@ int copy(const Arguments& arguments) {
   }
   const std::unique_ptr<client::Client> source = client::open({.path = from});
   const std::unique_ptr<client::Client> target = client::open({.path = to});
+  const std::string addressed = target->default_database();
   const transfer::CopyOptions options{
       .selection = selection_of(arguments, *source),
-      .new_database = arguments.text("--toDb"),
+      .new_database = arguments.text("--toDb", addressed),
       .rebuild = {.drop = arguments.has("--drop"),
                   .write_concern = write_concern_of(arguments),
                   .shard_key = document_of(arguments, "--shardKey")},
   };
   require_database(arguments, options.selection, "--collection");
-  require_database(arguments, options.selection, "--toDb");
+  if (!options.new_database.empty() && options.selection.database.empty()) {
+    fail(Code::kInvalidOptions, "only one database can become '{}'; choose it with --db",
+         options.new_database);
+  }
+  if (!addressed.empty() && addressed != options.new_database) {
+    fail(Code::kInvalidOptions, "--toDb and the target's address name different databases");
+  }
   transfer::Console console(arguments.has("--quiet"));
   transfer::copy(*source, *target, options, console);
   return console.has_omissions() ? 1 : 0;

@@ -94,7 +94,10 @@ int export_collection(const Arguments& arguments) {
   const std::string database = database_of(arguments, *client, "test");
   const std::string collection = arguments.text("--collection");
   if (!transfer::find_schema(*client, database, collection)) {
-    fail(Code::kNamespaceNotFound, "there is no collection {}.{}", database, collection);
+    fail(Code::kNamespaceNotFound, "there is no collection {}.{}{}", database, collection,
+         client->engine() != nullptr && !client->engine()->has_file()
+             ? ", and no store; name one with --store"
+             : "");
   }
   // A table picks its own cells, so a projection only pays where it saves traffic.
   const bool projects = type == "json" || client->engine() == nullptr;

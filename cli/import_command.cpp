@@ -37,6 +37,7 @@ constexpr std::array kLoadFlags{
     Flag{"--delimiter", "CHAR",
          "A character, or comma, semicolon or tab (default: by the first row)"},
     Flag{"--decimalMark", "MARK", "point or comma"},
+    Flag{"--quotes", "KIND", "double, if quotes enclose cells, or none, if they are plain text"},
     Flag{"--skipLines", "N", "Pass over this many lines above the table"},
     Flag{"--raggedRows", "", "Admit rows with too few or too many cells"},
     Flag{"--drop", "", "Replace the collection, once the whole file has been read"},
@@ -62,6 +63,7 @@ constexpr Choice<Grace> kGraces[] = {{"stop", Grace::kStop},
                                      {"skipField", Grace::kSkipField},
                                      {"skipRow", Grace::kSkipRow}};
 constexpr Choice<char> kDecimalMarks[] = {{"point", '.'}, {"comma", ','}};
+constexpr Choice<bool> kQuotings[] = {{"double", true}, {"none", false}};
 constexpr Choice<char> kDelimiters[] = {{"comma", ','}, {"semicolon", ';'}, {"tab", '\t'}};
 
 std::optional<char> delimiter_of(const Arguments& arguments) {
@@ -79,7 +81,7 @@ std::unique_ptr<transfer::TextFormat> format_of(const Arguments& arguments, std:
     refuse_flags(arguments,
                  {"--headerline", "--fields", "--fieldFile", "--columnsHaveTypes", "--parseGrace",
                   "--ignoreBlanks", "--useArrayIndexFields", "--delimiter", "--decimalMark",
-                  "--skipLines", "--raggedRows"},
+                  "--quotes", "--skipLines", "--raggedRows"},
                  "is for tables; give --type csv or --type tsv");
     return transfer::make_json_format(arguments.has("--legacy"));
   }
@@ -96,6 +98,9 @@ std::unique_ptr<transfer::TextFormat> format_of(const Arguments& arguments, std:
       .decimal_mark = arguments.has("--decimalMark")
                           ? std::optional(choose(arguments, "--decimalMark", kDecimalMarks))
                           : std::nullopt,
+      .has_quotes = arguments.has("--quotes")
+                        ? std::optional(choose(arguments, "--quotes", kQuotings))
+                        : std::nullopt,
       .fields = std::move(fields),
       .skipped_lines = static_cast<size_t>(arguments.integer("--skipLines", 0, 0, INT32_MAX)),
       .columns_have_types = arguments.has("--columnsHaveTypes"),
@@ -150,6 +155,7 @@ int import_file(const Arguments& arguments) {
   const bool deletes = load.mode == Mode::kDelete;
   const transfer::ImportOptions options{
       .skip_errors = arguments.has("--skipErrors"),
+      .needs_text = arguments.has("--drop") || arguments.has("--jsonArray"),
       .parsers =
           static_cast<size_t>(arguments.integer("--numInsertionWorkers", 0, 1, kMostParsers)),
   };

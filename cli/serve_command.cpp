@@ -1,5 +1,7 @@
 #include "cli/serve_command.h"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 
 #include <array>
@@ -12,6 +14,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "bson/iso_date.h"
 #include "client/client.h"
 #include "transfer/console.h"
@@ -20,9 +23,13 @@
 namespace sheaf::cli {
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr int kDefaultPort = 27017;
+constexpr std::string_view kEphemeralStore = "store.sheaf";
 
 constexpr std::array kServeFlags{
+    kStoreOperand,
     Flag{"--port", "N", "The TCP port (default: 27017); 0 picks a free one"},
     Flag{"--bind_ip,--bind", "ADDR",
          "The address (default: 127.0.0.1); any but loopback needs a user"},
@@ -32,26 +39,56 @@ constexpr std::array kServeFlags{
     Flag{"--notablescan", "", "Refuse filters that no index serves"},
 };
 
-/// A private folder for an ephemeral store, removed with all that is in it.
+/// A private folder for an ephemeral store, removed with all that is in it. Its owner holds a lock
+/// on it, so that the next can tell which folders were left by a server that was killed.
 class ScratchFolder {
  public:
-  ScratchFolder() : path_(std::filesystem::temp_directory_path() / "sheaf-XXXXXX") {
+  ScratchFolder() : path_(fs::temp_directory_path() / fmt::format("{}XXXXXX", kPrefix)) {
     if (mkdtemp(path_.data()) == nullptr) {
       fail_with_errno("create", path_);
     }
+    lock_ = lock(path_, LOCK_EX);
+    remove_orphans();
   }
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder() {
     std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
+    fs::remove_all(path_, ignored);
   }
 
   const std::string& path() const { return path_; }
 
  private:
+  static constexpr std::string_view kPrefix = "sheaf-ephemeral-";
+
+  static Descriptor lock(const fs::path& folder, int operation) {
+    Descriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    return opened && flock(opened.get(), operation) == 0 ? std::move(opened) : Descriptor();
+  }
+
+  /// A folder without a store may be so new that its owner has yet to lock it.
+  static void remove_orphans() {
+    std::error_code ignored;
+    for (const fs::path& entry : fs::directory_iterator(fs::temp_directory_path(), ignored)) {
+      if (entry.filename().native().starts_with(kPrefix) &&
+          fs::exists(entry / kEphemeralStore, ignored) && lock(entry, LOCK_EX | LOCK_NB)) {
+        fs::remove_all(entry, ignored);
+      }
+    }
+  }
+
   std::string path_;
+  Descriptor lock_;
 };
+
+/// The first write creates the store, which is too late to learn of a mistyped path.
+void check_folder_of(const std::string& store) {
+  const fs::path folder = fs::absolute(store).parent_path();
+  if (std::error_code unknown; !fs::is_directory(folder, unknown)) {
+    fail(Code::kNonExistentPath, "cannot serve {}: there is no folder {}", store, folder.string());
+  }
+}
 
 /// Makes the signals that end a process stop a server instead, while both exist.
 class StopOnSignals {
@@ -101,17 +138,19 @@ int serve(const Arguments& arguments) {
   };
   std::optional<ScratchFolder> scratch;
   if (arguments.has("--ephemeral")) {
-    if (arguments.has("--store")) {
+    if (arguments.has("--store") || arguments.has(kStoreOperand.names)) {
       fail(Code::kInvalidOptions, "--ephemeral makes a store of its own; leave out --store");
     }
     scratch.emplace();
   } else if (client::is_server_address(arguments.store())) {
     fail(Code::kInvalidOptions, "serve needs a store file, not a server's address");
+  } else {
+    check_folder_of(arguments.store());
   }
   raise_open_file_limit();
 
   commands::Engine engine({
-      .path = scratch ? scratch->path() + "/store.sheaf" : arguments.store(),
+      .path = scratch ? fmt::format("{}/{}", scratch->path(), kEphemeralStore) : arguments.store(),
       .ephemeral = scratch.has_value(),
       .replica_set = arguments.text("--replSet"),
       .no_table_scan = arguments.has("--notablescan"),

@@ -58,6 +58,7 @@ def write_data(arguments: argparse.Namespace, lines: Path, array: Path) -> list[
 def run(race: Race, arguments: argparse.Namespace, folder: Path) -> None:
     print(report.HEADING)
     race.load(folder / "lines.json", folder / "array.json")
+    race.move_files(folder)
     if arguments.churn:
         race.churn()
     for workload in workloads.without_indexes(race.shape, race.draw):

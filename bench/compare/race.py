@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import statistics
 import time
 from collections.abc import Callable
@@ -104,13 +105,45 @@ class Race:
     def load(self, lines: Path, array: Path) -> None:
         if self.wants("import an array"):
             self.record(
-                "import an array", 10, self.on_each(lambda server: server.load(array, COLLECTION))
+                "import an array",
+                10,
+                self.on_each(lambda server: server.load(array, COLLECTION, "--jsonArray")),
             )
         self.record(
             "import JSON Lines", 10, self.on_each(lambda server: server.load(lines, COLLECTION))
         )
         labels = [{"_id": number, "name": f"label {number % 50}"} for number in range(LABELS)]
         self.everywhere({"insert": "labels", "documents": labels})
+
+    def move_files(self, folder: Path) -> None:
+        """Each side reads back what it has written."""
+        columns = f"{self.shape.text},{self.shape.number},{self.shape.few}"
+        table, lines, dump = folder / "moved.csv", folder / "moved.json", folder / "dump"
+        dumped = dump / DATABASE / f"{COLLECTION}.bson"
+
+        def move(server: Server) -> dict[str, float]:
+            source = ["-c", COLLECTION, "-o"]
+            seconds = {
+                "export JSON": server.use("export", *source, lines),
+                "export CSV": server.use("export", *source, table, "--type=csv", "-f", columns),
+                "import CSV": server.load(table, "table", "--type=csv", "--headerline"),
+                "dump": server.use("dump", *source, dump),
+                "restore": server.use("restore", "-c", "restored", dumped),
+            }
+            for copy in ("table", "restored"):
+                if server.link.run({"count": copy}) != server.link.run({"count": COLLECTION}):
+                    raise RuntimeError(f"{copy} lacks documents")
+                server.link.run({"drop": copy})
+            shutil.rmtree(dump)
+            table.unlink()
+            lines.unlink()
+            server.link.exchange(encode({"fsync": 1}, "admin"))
+            return seconds
+
+        if self.wants("export, dump and restore"):
+            sides = [move(server) for server in self.servers]
+            for name in sides[0]:
+                self.record(name, 5, [side[name] for side in sides])
 
     def build_indexes(self) -> None:
         for name, key in workloads.index_builds(self.shape).items():

@@ -5,7 +5,7 @@ import os
 import socket
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,7 +25,8 @@ OFFLINE_MONGOSH = (
 class Server:
     port: int
     link: Link
-    loader: list[str]
+    # The words that start "import", "export", "dump" or "restore".
+    tool: Callable[[str], list[str]]
     shell: list[str]
     environment: dict[str, str] = field(default_factory=dict)
 
@@ -39,11 +40,12 @@ class Server:
             raise RuntimeError(done.stderr or done.stdout)
         return time.perf_counter() - start, done.stdout
 
-    def load(self, path: Path, collection: str) -> float:
-        with path.open("rb") as file:
-            flags = ["--jsonArray"] if file.read(1) == b"[" else []
+    def use(self, tool: str, *words: object) -> float:
+        return self.call([*self.tool(tool), "-d", DATABASE, *map(str, words)])[0]
+
+    def load(self, path: Path, collection: str, *flags: str) -> float:
         self.link.run({"drop": collection})
-        return self.call([*self.loader, "-d", DATABASE, "-c", collection, *flags, str(path)])[0]
+        return self.use("import", "-c", collection, *flags, path)
 
 
 def free_port() -> int:
@@ -73,7 +75,9 @@ def sheaf(folder: Path) -> Iterator[Server]:
     port = free_port()
     store = ["--store", str(folder / "store.sheaf")]
     with running([SHEAF, "serve", "--port", str(port), *store], port, folder / "sheaf.log") as link:
-        yield Server(port, link, [SHEAF, "import", *store], [SHEAF, *store, DATABASE, "--quiet"])
+        yield Server(
+            port, link, lambda name: [SHEAF, name, *store], [SHEAF, *store, DATABASE, "--quiet"]
+        )
 
 
 @contextlib.contextmanager
@@ -93,5 +97,7 @@ def mongod(folder: Path) -> Iterator[Server]:
         "MONGOSH_GLOBAL_CONFIG_FILE_FOR_TESTING": str(folder / "mongosh.yaml"),
     }
     with running(words, port, folder / "mongod.log") as link:
-        loader = [str(PEERS / "mongoimport"), "--uri", address]
-        yield Server(port, link, loader, [str(MONGOSH), "--quiet", f"{address}/{DATABASE}"], home)
+        shell = [str(MONGOSH), "--quiet", f"{address}/{DATABASE}"]
+        yield Server(
+            port, link, lambda name: [f"{PEERS}/mongo{name}", "--uri", address], shell, home
+        )

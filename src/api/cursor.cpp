@@ -31,6 +31,7 @@ Cursor& Cursor::operator=(Cursor&& other) noexcept {
   return *this;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): `take_batch` has seen that these fields are there.
 Cursor::~Cursor() {
   if (session_ == nullptr || !internal(latest_["id"]).is_truthy()) {
     return;

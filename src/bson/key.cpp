@@ -63,6 +63,7 @@ void append_remainder(std::string& key, Decimal number) {
   constexpr auto kLeast34Digits =
       static_cast<unsigned __int128>(10'000'000'000'000'000) * 100'000'000'000'000'000;
   auto [coefficient, exponent] = number.parts();
+  // NOLINTNEXTLINE(bugprone-infinite-loop): the check does not follow structured bindings.
   for (; coefficient < kLeast34Digits; --exponent) {
     coefficient *= 10;
   }

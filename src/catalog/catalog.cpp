@@ -1,5 +1,7 @@
 #include "catalog/catalog.h"
 
+#include <strings.h>
+
 #include "base/limits.h"
 
 namespace sheaf::catalog {
@@ -62,9 +64,7 @@ std::vector<CollectionPointer> Catalog::list(const storage::Transaction& transac
 
 CollectionPointer Catalog::create(storage::Transaction& transaction, const Name& name,
                                   bson::View options) {
-  if (name.collection().find('$') != std::string_view::npos) {
-    fail(Code::kInvalidNamespace, "a collection's name cannot hold a '$': {}", name.full());
-  }
+  check_new_name(transaction, name);
   return save(transaction, name, Definition::create(transaction, options));
 }
 
@@ -104,6 +104,20 @@ std::optional<Name> name_in_row_key(std::string_view key) {
   return key.starts_with(kCollectionPrefix)
              ? std::optional(Name::parse(key.substr(kCollectionPrefix.size())))
              : std::nullopt;
+}
+
+void check_new_name(const storage::Transaction& transaction, const Name& name) {
+  if (name.collection().find('$') != std::string_view::npos) {
+    fail(Code::kInvalidNamespace, "a collection's name cannot hold a '$': {}", name.full());
+  }
+  const std::string own = fmt::format("{}{}.", kCollectionPrefix, name.database());
+  transaction.for_each_row(kCollectionPrefix, [&](std::string_view key, storage::Row /*row*/) {
+    if (key.size() > own.size() && strncasecmp(key.data(), own.data(), own.size()) == 0 &&
+        !key.starts_with(own)) {
+      fail(Code{13297}, "there is a database {}, and {} differs from it only in case",
+           name_in_row_key(key)->database(), name.database());
+    }
+  });
 }
 
 void refuse_view(const Collection& collection) {

@@ -59,4 +59,7 @@ std::optional<Name> name_in_row_key(std::string_view key);
 /// Throws CommandNotSupportedOnView if `collection` is a view.
 void refuse_view(const Collection& collection);
 
+/// Throws unless a collection or a view may be given `name`.
+void check_new_name(const storage::Transaction& transaction, const Name& name);
+
 }  // namespace sheaf::catalog

@@ -104,6 +104,15 @@ std::vector<bson::Document> missing_indexes(const Collection& collection,
   return missing;
 }
 
+bson::Document with_stated_collation(bson::View listed) {
+  bson::Builder stated;
+  stated.append_all(listed);
+  if (!listed.contains("collation")) {
+    stated.open_document("collation").append("locale", "simple").close();
+  }
+  return stated.finish();
+}
+
 std::vector<const CollectionIndex*> select_indexes(const Collection& collection,
                                                    bson::Value name_or_key) {
   std::vector<const CollectionIndex*> selected;

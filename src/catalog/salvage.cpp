@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "base/sorter.h"
 #include "bson/validate.h"
+#include "catalog/index_list.h"
 #include "catalog/unfinished_work.h"
 #include "catalog/writer.h"
 #include "storage/wreck.h"
@@ -195,7 +196,8 @@ class Salvage {
 
   void rebuild_indexes(const Name& name, const Definition& definition) {
     for (const IndexDefinition& index : definition.indexes) {
-      const bson::View specification = index.specification;
+      const bson::Document stated = with_stated_collation(index.specification);
+      const bson::View specification = stated;
       try {
         if (!index.build && index.name() != "_id_") {
           create_indexes(catalog_, name, {&specification, 1}, resources_);

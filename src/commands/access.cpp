@@ -46,6 +46,15 @@ void Caller::log_in(std::shared_ptr<const Account> as) {
   user = account ? account->id() : "";
 }
 
+void Caller::require_rights_of(const Caller& earlier) const {
+  const auto is_lost = [&](Grant had) {
+    return !account->any_grant([&](Grant has) { return has == had; });
+  };
+  if (!is_trusted && (!account || !earlier.account || earlier.account->any_grant(is_lost))) {
+    fail(Code::kUnauthorized, "a role has been taken away since this cursor or transaction began");
+  }
+}
+
 bool has_users(EngineState& engine) {
   return !Accounts(engine.catalog, engine.store.read()).empty();
 }

@@ -48,6 +48,9 @@ struct Caller {
   /// Null logs out.
   void log_in(std::shared_ptr<const Account> as);
 
+  /// Throws Unauthorized if a right has been lost since `earlier`, whose work this would continue.
+  void require_rights_of(const Caller& earlier) const;
+
   int64_t connection_id = 0;
   Peer peer;
   /// "database.name" once logged in.

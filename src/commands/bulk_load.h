@@ -18,6 +18,8 @@ struct LoadOptions {
   std::string collection;
   /// Replaces the collection, with its indexes and options.
   bool drop = false;
+  /// For a collection that the load makes, as `create` takes them. It cannot make a view.
+  bson::Document creation_options;
   Mode mode = Mode::kInsert;
   /// What identifies a document in every mode but kInsert.
   std::vector<std::string> match_fields = {"_id"};

@@ -91,7 +91,7 @@ constexpr Command kCommands[] = {
     {"revokeRolesFromUser", run_revoke_roles, kRoot},
     {"dropUser", run_drop_user, kRoot},
     {"dropAllUsersFromDatabase", run_drop_all_users, kRoot},
-    {"usersInfo", run_users_info, kRoot},
+    {"usersInfo", run_users_info, kLogin},
     {"rolesInfo", run_roles_info, kLogin},
 
     {"fsync", run_fsync, kRoot, kAdminOnly},

@@ -1,12 +1,29 @@
 #include "commands/connection.h"
 
+#include <algorithm>
+
 #include "commands/dispatch.h"
+#include "commands/read_queries.h"
 
 namespace sheaf::commands {
 namespace {
 
 /// A larger reply buffer is kept only from one batch of a cursor to the next.
 constexpr size_t kLargestKeptReply = limits::kMebibyte;
+
+/// A client may close its half of a connection and still wait for a quick answer.
+constexpr double kSecondsBeforeAbandoning = 0.1;
+
+bool only_reads(bson::View command) {
+  const std::string_view name = command.front().name;
+  const auto writes = [](bson::Field stage) {
+    return stage.value.is_document() &&
+           (stage.value.as_view().contains("$out") || stage.value.as_view().contains("$merge"));
+  };
+  const bson::Value pipeline = command["pipeline"];
+  return (find_query_parser(name) != nullptr || name == "getMore" || name == "explain") &&
+         (!pipeline.is_array() || std::ranges::none_of(pipeline.as_view(), writes));
+}
 
 int64_t size_of(const Request& request) {
   int64_t bytes = request.body.size();
@@ -51,6 +68,15 @@ bson::View Connection::run(const Request& request) {
   engine.traffic.bytes_in.fetch_add(size_of(request), std::memory_order_relaxed);
   engine.traffic.bytes_out.fetch_add(reply->view().size(), std::memory_order_relaxed);
   return reply->view();
+}
+
+void Connection::abandon() {
+  Running& running = state_->running;
+  const std::lock_guard lock(running.mutex);
+  if (running.request != nullptr && running.elapsed.seconds() > kSecondsBeforeAbandoning &&
+      only_reads(running.request->body)) {
+    running.interrupt.request();
+  }
 }
 
 void Connection::interrupt() {

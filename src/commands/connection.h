@@ -46,6 +46,10 @@ class Connection {
   /// Stops the running command. Safe from any thread and from a signal handler.
   void interrupt();
 
+  /// Stops the running command if it is slow and its reply is all that it is for. Safe from any
+  /// thread.
+  void abandon();
+
  private:
   std::unique_ptr<ConnectionState> state_;
 };

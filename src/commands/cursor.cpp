@@ -32,7 +32,7 @@ void Cursor::resume(Operation& operation, const storage::Transaction& transactio
   if (transaction_name(operation) != transaction_name_) {
     fail(Code{50740}, "a cursor can be read only in the transaction, if any, that opened it");
   }
-  authorize(operation.caller, Permission::kLogin, name_.database());
+  operation.caller.require_rights_of(statement_.caller());
   operation.work.shape = shape_;
   statement_.execution.resume(transaction, operation.interrupt);
 }
@@ -62,7 +62,7 @@ bool Cursor::fill(Operation& operation, uint64_t most) {
   return !reader_->is_finished();
 }
 
-int64_t Cursors::add(std::unique_ptr<Cursor> cursor) {
+int64_t Cursors::add(std::unique_ptr<Cursor> cursor, std::string session) {
   const std::lock_guard lock(mutex_);
   if (slots_.size() >= limits::kCursors) {
     fail(Code::kOperationFailed, "{} cursors are open already; close those that are done with",
@@ -75,6 +75,7 @@ int64_t Cursors::add(std::unique_ptr<Cursor> cursor) {
   cursor->last_used = now_milliseconds();
   Slot& slot = slots_[id];
   slot.user = cursor->statement().caller().user;
+  slot.session = std::move(session);
   slot.cursor = std::move(cursor);
   return id;
 }
@@ -115,6 +116,13 @@ bool Cursors::kill(int64_t id, std::optional<std::string_view> user) {
   return found != slots_.end() && (!user || found->second.user == *user) && slots_.erase(id) == 1;
 }
 
+void Cursors::kill_in_session(std::optional<std::string_view> key) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(slots_, [&](const auto& entry) {
+    return key ? entry.second.session == *key : !entry.second.session.empty();
+  });
+}
+
 void Cursors::expire(int64_t now) {
   const std::lock_guard lock(mutex_);
   std::erase_if(slots_, [&](const auto& entry) {
@@ -144,7 +152,10 @@ void reply_with_cursor(Operation& operation, std::unique_ptr<Cursor> cursor, Fir
   int64_t id = 0;
   if (more && !batch.is_only) {
     cursor->suspend();
-    id = operation.engine.cursors.add(std::move(cursor));
+    const bson::Value session = operation.request.body["lsid"];
+    id = operation.engine.cursors.add(
+        std::move(cursor),
+        session.is_present() ? Sessions::key_of(operation.caller.user, session) : "");
   }
   operation.reply.append("id", id).close();
 }

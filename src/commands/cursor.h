@@ -50,8 +50,8 @@ class Cursor {
 /// The cursors that wait for a `getMore`. Thread-safe.
 class Cursors {
  public:
-  /// Returns its id. Throws past `limits::kCursors`.
-  int64_t add(std::unique_ptr<Cursor> cursor);
+  /// Returns its id. `session` is a key, or empty. Throws past `limits::kCursors`.
+  int64_t add(std::unique_ptr<Cursor> cursor, std::string session);
 
   /// Lends it to one command, which ends the loan with `give_back`. Throws CursorNotFound.
   std::unique_ptr<Cursor> borrow(int64_t id, std::string_view user, const catalog::Name& name);
@@ -60,12 +60,15 @@ class Cursors {
 
   /// Says whether it was there and, where `user` is given, theirs.
   bool kill(int64_t id, std::optional<std::string_view> user);
+  /// Those of the session with that key, or of any session.
+  void kill_in_session(std::optional<std::string_view> key);
   void expire(int64_t now);
   size_t size();
 
  private:
   struct Slot {
     std::string user;
+    std::string session;
     /// Null while it is on loan.
     std::unique_ptr<Cursor> cursor;
   };

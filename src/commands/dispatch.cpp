@@ -79,16 +79,51 @@ void check_api_version(Operation& /*operation*/, Value version) {
   }
 }
 
+void check_strict_api(Operation& operation, Value strict) {
+  static constexpr std::string_view kStableCommands[] = {"abortTransaction",
+                                                         "aggregate",
+                                                         "bulkWrite",
+                                                         "collMod",
+                                                         "commitTransaction",
+                                                         "count",
+                                                         "create",
+                                                         "createIndexes",
+                                                         "delete",
+                                                         "drop",
+                                                         "dropDatabase",
+                                                         "dropIndexes",
+                                                         "endSessions",
+                                                         "explain",
+                                                         "find",
+                                                         "findAndModify",
+                                                         "findandmodify",
+                                                         "getMore",
+                                                         "hello",
+                                                         "insert",
+                                                         "killCursors",
+                                                         "listCollections",
+                                                         "listDatabases",
+                                                         "listIndexes",
+                                                         "ping",
+                                                         "refreshSessions",
+                                                         "saslContinue",
+                                                         "saslStart",
+                                                         "update"};
+  const std::string_view name = operation.request.body.front().name;
+  if (strict.is_truthy() && std::ranges::count(kStableCommands, name) == 0) {
+    fail(Code{323}, "{} is not in version 1 of the API, to which apiStrict keeps a client", name);
+  }
+}
+
 struct GenericField {
   std::string_view name;
   void (*apply)(Operation& operation, Value value);
 };
 
 constexpr GenericField kActiveFields[] = {
-    {"maxTimeMS", limit_time},
-    {"writeConcern", check_write_concern},
-    {"readConcern", check_read_concern},
-    {"apiVersion", check_api_version},
+    {"maxTimeMS", limit_time},           {"writeConcern", check_write_concern},
+    {"readConcern", check_read_concern}, {"apiVersion", check_api_version},
+    {"apiStrict", check_strict_api},
 };
 
 void admit(Operation& operation, const Command& command) {

@@ -22,6 +22,10 @@ void Engine::set_advertised_address(std::string address) {
   state_->advertised_address = std::move(address);
 }
 
+bool Engine::has_file() {
+  return state_->store.exists();
+}
+
 bool Engine::has_users() {
   return commands::has_users(*state_);
 }

@@ -35,6 +35,9 @@ class Engine {
   /// The "host:port" that `hello` gives as the replica set's member. Call before any connection.
   void set_advertised_address(std::string address);
 
+  /// Whether the store has been created.
+  bool has_file();
+
   /// Whether any user is defined. From then on a network connection must log in.
   bool has_users();
 

@@ -110,8 +110,11 @@ void Operation::note_plan(const query::Plan& plan) {
 }
 
 void refuse_reserved(const catalog::Name& name) {
-  if (name.collection() == Profiler::kCollection || name.collection() == "system.views") {
-    fail(Code::kInvalidNamespace, "cannot write to {}", name.full());
+  const std::string_view collection = name.collection();
+  if (collection.starts_with("system.") && collection != "system.js" &&
+      collection != "system.users") {
+    fail(Code::kInvalidNamespace,
+         "cannot write to {}: names that start with 'system.' are the server's", name.full());
   }
 }
 

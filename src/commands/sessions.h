@@ -7,13 +7,17 @@
 #include <unordered_map>
 
 #include "catalog/change_log.h"
+#include "commands/access.h"
 
 namespace sheaf::commands {
 
 /// A multi-statement transaction: a snapshot under its own writes, which holds no lock.
 struct OpenTransaction {
-  explicit OpenTransaction(storage::Store& store) : snapshot(store.read_with_buffered_writes()) {}
+  OpenTransaction(storage::Store& store, Caller starter)
+      : caller(std::move(starter)), snapshot(store.read_with_buffered_writes()) {}
 
+  /// With the rights that its writes were allowed under.
+  Caller caller;
   storage::Transaction snapshot;
   catalog::ChangeLog log;
   int64_t started = now_milliseconds();

@@ -43,7 +43,7 @@ class PathFilter : public Filter {
 
 /// Gives `Node` a `matches` with its own `matches_value` inlined: this is a scan's inner loop.
 template <typename Node>
-class InlinedPathFilter : public PathFilter {
+class InlinedPathFilter : public PathFilter {  // NOLINT(bugprone-crtp-constructor-accessibility)
  public:
   bool matches(bson::View document, Context& context) const final {
     const Node& node = static_cast<const Node&>(*this);

@@ -1,5 +1,7 @@
 #include "query/pipeline.h"
 
+#include <algorithm>
+
 #include "base/limits.h"
 #include "base/table.h"
 
@@ -7,6 +9,8 @@ namespace sheaf::query {
 namespace {
 
 constexpr Code kUnknownStage{40324};
+constexpr std::string_view kUnbuiltStages[] = {"$changeStream", "$geoNear", "$search",
+                                               "$searchMeta", "$vectorSearch"};
 
 bson::Field only_field(bson::Value stage) {
   if (!stage.is_document()) {
@@ -38,6 +42,11 @@ void parse_pipeline(bson::View stages, const Parsing& parsing, Pipeline& pipelin
     const bson::Field stage = only_field(item.value);
     const StageKind* kind = find_by_name(stage_kinds(), stage.name);
     if (kind == nullptr) {
+      if (std::ranges::count(kUnbuiltStages, stage.name) > 0) {
+        fail(Code::kCommandNotSupported,
+             "{} is not supported: Sheaf has no change streams, geospatial queries or Atlas Search",
+             stage.name);
+      }
       fail(kUnknownStage, "Unrecognized pipeline stage name: '{}'", stage.name);
     }
     if (kind->position == StageKind::Position::kFirst && !pipeline.empty()) {

@@ -4,14 +4,19 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 
 #include "storage/environment.h"
 #include "storage/file_check.h"
+#include "storage/record_cursor.h"
 
 namespace sheaf::storage {
 namespace {
+
+constexpr size_t kRecordsPerCheck = 64;
 
 /// A file on its way to the name `target`, removed unless it gets there. Its own name is always the
 /// same, so that the next attempt takes over what a killed one has left.
@@ -82,12 +87,21 @@ class PartialFile {
 };
 
 void refuse_damage(Store& store) {
-  const Transaction pin = store.read();
+  const uint32_t table_count = store.environment().pool_size(Pool::kRecords);
+  const Transaction snapshot = store.read();
   FileCheck pages(store.file());
   pages.finish();
   if (!pages.faults().empty()) {
     fail(Code::kDataCorruptionDetected, "{} is damaged: {}; run `sheaf check`", store.path(),
          pages.faults().front());
+  }
+  for (uint32_t slot = 0; slot < table_count; ++slot) {
+    RecordCursor cursor(snapshot, {slot});
+    std::array<Record, kRecordsPerCheck> records;
+    for (RecordRange range; !range.empty();) {
+      std::ranges::for_each(std::span(records).first(cursor.read(range, records)),
+                            &Record::verified_payload);
+    }
   }
 }
 

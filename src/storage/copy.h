@@ -5,8 +5,9 @@
 
 #include "storage/store.h"
 
-/// Copies of the whole file, without its free pages. Each refuses a store whose pages are damaged,
-/// writes under a temporary name, and gives the copy its real name only once it is on disk.
+/// Copies of the whole file, without its free pages. Each refuses a store with damaged pages or
+/// records, writes under a temporary name, and gives the copy its real name only once it is on
+/// disk.
 namespace sheaf::storage {
 
 /// Copies one snapshot to the new file `target`, while others go on writing. Returns its size.

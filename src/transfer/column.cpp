@@ -178,7 +178,7 @@ bool keeps_digits(double number, std::string_view numeral) {
           digits == significant_digits(fmt::format("{:.{}e}", number, digits.size() - 1)));
 }
 
-/// Missing for what only looks like a number: `00501`, `+15551234`, twenty digits, `12E3`.
+/// Missing for what only looks like a number: `00501`, `+15551234`, twenty digits, `7E2`.
 Value guess_number(std::string_view text) {
   const std::string_view unsigned_text = text.substr(text.starts_with('-') ? 1 : 0);
   const size_t digits =
@@ -191,7 +191,10 @@ Value guess_number(std::string_view text) {
     return integer && text != "-0" ? Value::integer(*integer) : Value();
   }
   const bool has_fraction = unsigned_text[digits] == '.' && !text.ends_with('.');
-  const auto number = has_fraction || digits == 1 ? whole_text_as<double>(text) : std::nullopt;
+  const bool has_signed_exponent =
+      digits == 1 && unsigned_text.find_first_of("+-") != std::string_view::npos;
+  const auto number =
+      has_fraction || has_signed_exponent ? whole_text_as<double>(text) : std::nullopt;
   return number && keeps_digits(*number, text) ? Value(*number) : Value();
 }
 
@@ -236,15 +239,19 @@ std::string_view trimmed(std::string_view text) {
 
 Column::Column(std::string_view heading, bool has_type, char decimal_mark)
     : name_(trimmed(heading)), type_(kColumnTypes), decimal_mark_(decimal_mark) {
-  if (!has_type || name_.empty()) {
-    return;
-  }
   const size_t bracket = name_.rfind('(');
   const size_t dot = name_.rfind('.', bracket);
   const bool well_formed =
       bracket != std::string::npos && dot != std::string::npos && name_.ends_with(')');
-  type_ =
+  const Type* named =
       well_formed ? find_by_name(kColumnTypes, name_.substr(dot + 1, bracket - dot - 1)) : nullptr;
+  if (!has_type && named != nullptr) {
+    fail(Code::kBadValue, "the heading '{}' names a type; give --columnsHaveTypes", name_);
+  }
+  if (!has_type || name_.empty()) {
+    return;
+  }
+  type_ = named;
   if (type_ == nullptr) {
     fail(Code::kBadValue,
          "with --columnsHaveTypes '{}' must end in .auto(), .string(), .int32(), .int64(), "
@@ -301,9 +308,10 @@ RowLayout::RowLayout(std::span<const Column> columns, bool numbers_are_positions
       continue;
     }
     const expr::Path path(name);
-    // A heading such as "No." or "Amt. (net)." has an empty step, and so names one field.
-    const bool nests =
-        std::ranges::none_of(path.steps(), &std::string::empty, &expr::Path::Step::name);
+    // In a heading such as "No." or "Price (incl. VAT)" the points are punctuation.
+    const bool nests = std::ranges::none_of(path.steps(), [](const expr::Path::Step& step) {
+      return step.name.empty() || step.name.starts_with(' ');
+    });
     const size_t steps = nests ? path.size() : 1;
     Node* node = &root_;
     for (size_t step = 0; step < steps; ++step) {

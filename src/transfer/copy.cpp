@@ -58,7 +58,7 @@ class Copier {
     }
     for (const Schema& schema : schemas) {
       try {
-        copy_collection(schema, renamed(schema));
+        copy_collection(schema, fitted_to(target_, renamed(schema), console_));
       } catch (const Error& error) {
         console_.omit(fmt::format("cannot copy {}: {}", schema.full_name(), error.what()));
       }

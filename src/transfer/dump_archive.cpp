@@ -104,7 +104,7 @@ class ArchiveReader final : public DumpReader {
       if (schema.database.empty()) {
         console.omit("left out the archive's oplog: Sheaf does not replay one");
       } else if (selection.has(schema.database, schema.name)) {
-        add(std::move(schema), entry.string("metadata").value_or(""), console);
+        add(std::move(schema), entry.string("metadata").value_or(""), selection, console);
       }
     }
   }
@@ -138,13 +138,13 @@ class ArchiveReader final : public DumpReader {
     uint64_t checksum = 0;
   };
 
-  void add(Schema schema, std::string_view metadata, Console& console) {
+  void add(Schema schema, std::string_view metadata, const Selection& selection, Console& console) {
     // Blocks go by the name in the list, whatever the metadata says.
     const std::string listed_name = schema.full_name();
     if (!metadata.empty()) {
       schema.read_metadata(metadata);
     }
-    if (!can_move(schema, console)) {
+    if (!can_move(schema, selection, console)) {
       return;
     }
     if (!schema.is_view()) {

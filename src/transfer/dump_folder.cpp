@@ -85,24 +85,28 @@ class FolderWriter final : public DumpWriter {
     }
     stem_ = folder / file_stem_for(schema.name);
     if (!schema.is_view()) {
-      documents_.emplace(path_with(kDocumentsSuffix), location_.gzip);
+      documents_.emplace(path_with(kDocumentsSuffix, location_.gzip), location_.gzip);
     }
   }
 
   void write(std::string_view documents) override { documents_->write(documents); }
 
   void end(const Schema& schema) override {
-    OutputStream metadata(path_with(kMetadataSuffix), location_.gzip);
+    OutputStream metadata(path_with(kMetadataSuffix, location_.gzip), location_.gzip);
     metadata.write(schema.to_metadata());
     if (!schema.is_view()) {
       documents_->finish();
     }
     metadata.finish();
+    // An earlier dump into this folder may have had the other form.
+    for (const std::string_view suffix : {kDocumentsSuffix, kMetadataSuffix}) {
+      fs::remove(path_with(suffix, !location_.gzip));
+    }
   }
 
  private:
-  std::string path_with(std::string_view suffix) const {
-    return fmt::format("{}{}{}", stem_, suffix, location_.gzip ? kGzipSuffix : "");
+  std::string path_with(std::string_view suffix, bool gzip) const {
+    return fmt::format("{}{}{}", stem_, suffix, gzip ? kGzipSuffix : "");
   }
 
   DumpLocation location_;
@@ -188,7 +192,12 @@ class FolderReader final : public DumpReader {
   std::string find_file(const std::string& stem, std::string_view suffix) const {
     const std::string plain = stem + std::string(suffix);
     std::string compressed = plain + std::string(kGzipSuffix);
-    if (fs::exists(compressed) && (prefers_gzip_ || !fs::exists(plain))) {
+    if (fs::exists(compressed)) {
+      if (!prefers_gzip_ && fs::exists(plain)) {
+        fail(Code::kInvalidOptions,
+             "{} is there both plain and compressed; give --gzip for the second, or remove one",
+             plain);
+      }
       return compressed;
     }
     return fs::exists(plain) ? plain : "";
@@ -217,7 +226,7 @@ class FolderReader final : public DumpReader {
       }
     }
     schema.name = new_name.empty() ? schema.name : new_name;
-    if (!selection_.has(schema.database, schema.name) || !can_move(schema, console_)) {
+    if (!selection_.has(schema.database, schema.name) || !can_move(schema, selection_, console_)) {
       return;
     }
     files_.push_back(find_file(stem, kDocumentsSuffix));

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "bson/json.h"
+#include "transfer/column.h"
 #include "transfer/pipeline.h"
 
 namespace sheaf::transfer {
@@ -286,6 +287,10 @@ class Importer {
   void store(const Chunk& chunk) {
     report_faults(chunk);
     collect_guesses(chunk);
+    has_text_ = has_text_ ||
+                !trimmed(chunk.text.substr(
+                             chunk.text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0))
+                     .empty();
     documents_.clear();
     for (const Slice& slice : chunk.slices) {
       documents_.insert(documents_.end(), slice.documents.begin(), slice.documents.end());
@@ -300,6 +305,10 @@ class Importer {
   }
 
   ImportResult commit() {
+    if (options_.needs_text && !has_text_) {
+      fail(Code::kFailedToParse,
+           "{} is empty, so nothing was changed; an array of no documents is []", input_.name());
+    }
     // Skipping is for some bad records, and not for a file of the wrong kind.
     if (result_.skipped > 0 && lines_.size() == 0) {
       fail(Code::kFailedToParse, "{} has no readable document; nothing was imported",
@@ -332,6 +341,7 @@ class Importer {
   Console& console_;
   /// The rest belongs to the storing stage. This is the start of the chunk that it has.
   TextPosition start_;
+  bool has_text_ = false;
   LineLog lines_;
   std::vector<ColumnHistory> columns_;
   std::vector<bson::View> documents_;

@@ -10,6 +10,8 @@ namespace sheaf::transfer {
 struct ImportOptions {
   /// Lists malformed records and goes on, where the first would end the import.
   bool skip_errors = false;
+  /// Refuses input without any text, which is what a failed export leaves.
+  bool needs_text = false;
   /// The most threads that parse at once; 0 for every core.
   size_t parsers = 0;
 };

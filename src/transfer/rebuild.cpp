@@ -20,9 +20,12 @@ Rebuild::Rebuild(client::Client& client, const Schema& schema, const RebuildOpti
                                                   : options.bypass_validation},
       .write_concern = options.write_concern,
   };
-  if (starts_afresh &&
-      (has_options || !options.shard_key.view().empty() || (existing_ && existing_->is_view()))) {
+  if (starts_afresh && client.engine() != nullptr && !schema.is_view()) {
+    destination.load.creation_options = schema_.options;
+  } else if (starts_afresh && (has_options || !options.shard_key.view().empty() ||
+                               (existing_ && existing_->is_view()))) {
     destination.prepare = [this] { create(); };
+    creates_after_drop_ = existing_.has_value();
   }
   destination_ = open_destination(client, std::move(destination));
 }
@@ -50,7 +53,7 @@ void Rebuild::create() const {
 }
 
 uint64_t Rebuild::commit(Console& console) {
-  if (existing_ && options_.drop && !schema_.options.view().empty()) {
+  if (creates_after_drop_) {
     check_options();
   }
   if (existing_ && !options_.drop && (schema_.is_view() || existing_->is_view())) {

@@ -37,6 +37,8 @@ class Rebuild {
   const Schema& schema_;
   const RebuildOptions& options_;
   std::optional<Schema> existing_;
+  /// A store replaces a collection in one commit, but a server or a view takes two steps.
+  bool creates_after_drop_ = false;
   std::unique_ptr<Destination> destination_;
 };
 

@@ -1,5 +1,6 @@
 #include "transfer/restore.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -45,7 +46,7 @@ class Restorer {
         counts_(reader.schemas().size()) {
     std::set<std::string> names;
     for (const Schema& schema : reader.schemas()) {
-      targets_.push_back(target_for(schema, options));
+      targets_.push_back(fitted_to(client, target_for(schema, options), console));
       if (!names.insert(targets_.back().full_name()).second) {
         fail(Code::kInvalidNamespace, "two collections would be restored as {}",
              targets_.back().full_name());
@@ -134,6 +135,16 @@ void restore(client::Client& client, const DumpLocation& location, const Restore
   if (reader->schemas().empty()) {
     fail(Code::kNamespaceNotFound, "{} has no collection to restore, or none that the flags select",
          location.path);
+  }
+  for (const Renaming& renaming : options.renamings) {
+    if (std::ranges::none_of(reader->schemas(), [&](const Schema& schema) {
+          return renaming.from.match(schema.full_name()).has_value();
+        })) {
+      fail(Code::kNamespaceNotFound,
+           "an --nsFrom matches nothing in the dump, so nothing was restored; a pattern is "
+           "DATABASE.COLLECTION, as in '{}.*'",
+           reader->schemas().front().database);
+    }
   }
   Restorer(client, *reader, options, console).run();
 }

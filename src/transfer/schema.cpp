@@ -6,6 +6,7 @@
 #include "bson/builder.h"
 #include "bson/json.h"
 #include "bson/options.h"
+#include "catalog/index_list.h"
 #include "transfer/cursor.h"
 
 namespace sheaf::transfer {
@@ -16,6 +17,11 @@ using bson::Value;
 constexpr std::array<std::string_view, 2> kServerDatabases{"config", "local"};
 /// What a server says of an index that is no part of its definition.
 constexpr std::array<std::string_view, 3> kIndexRemarks{"ns", "v", "background"};
+
+/// How mongod stores a collection or an index, which changes no answer.
+constexpr std::array<std::string_view, 5> kStorageOptions{"storageEngine", "indexOptionDefaults",
+                                                          "clusteredIndex",
+                                                          "changeStreamPreAndPostImages", "flags"};
 
 std::vector<bson::Document> results_of(client::Client& client, const std::string& database,
                                        bson::Document command) {
@@ -59,6 +65,10 @@ void run_allowing(client::Client& client, std::string_view database, bson::View 
   }
 }
 
+bool is_servers_own(std::string_view database, const Selection& selection) {
+  return std::ranges::count(kServerDatabases, database) != 0 && database != selection.database;
+}
+
 /// Returns why the indexes were refused, if they were.
 std::optional<std::string> try_indexes(client::Client& client, const Schema& schema,
                                        std::span<const bson::View> indexes) {
@@ -66,7 +76,8 @@ std::optional<std::string> try_indexes(client::Client& client, const Schema& sch
   command.append("createIndexes", schema.name).open_array("indexes");
   for (const bson::View index : indexes) {
     command.push_document();
-    for (const bson::Field field : index) {
+    const bson::Document stated = catalog::with_stated_collation(index);
+    for (const bson::Field field : stated.view()) {
       if (std::ranges::count(kIndexRemarks, field.name) == 0) {
         command.append(field);
       }
@@ -110,7 +121,28 @@ void Schema::read_metadata(std::string_view json) {
   }
 }
 
-bool can_move(const Schema& schema, Console& console) {
+Schema fitted_to(client::Client& target, Schema schema, Console& console) {
+  if (!target.run("admin", bson::document({{"buildInfo", 1}})).contains("sheaf")) {
+    return schema;
+  }
+  const auto strip = [&](bson::Document& options) {
+    bson::Builder kept;
+    for (const bson::Field option : options.view()) {
+      if (std::ranges::count(kStorageOptions, option.name) == 0) {
+        kept.append(option);
+      } else {
+        console.warn(fmt::format("left out the option {} of {}: Sheaf has no use for it",
+                                 option.name, schema.full_name()));
+      }
+    }
+    options = kept.finish();
+  };
+  strip(schema.options);
+  std::ranges::for_each(schema.indexes, strip);
+  return schema;
+}
+
+bool can_move(const Schema& schema, const Selection& selection, Console& console) {
   if (schema.options.view().contains("timeseries")) {
     console.omit(fmt::format(
         "left out {}: Sheaf has no time series; move its documents with export and import",
@@ -122,8 +154,16 @@ bool can_move(const Schema& schema, Console& console) {
     console.warn(fmt::format("left out {}: users, roles and stored functions stay where they are",
                              schema.full_name()));
   }
-  return !schema.name.starts_with("system.") &&
-         std::ranges::count(kServerDatabases, schema.database) == 0;
+  if (schema.name.starts_with("system.")) {
+    return false;
+  }
+  if (is_servers_own(schema.database, selection)) {
+    console.omit(fmt::format(
+        "left out {}: MongoDB keeps its own state in that database; -d {} moves it anyway",
+        schema.full_name(), schema.database));
+    return false;
+  }
+  return true;
 }
 
 std::vector<Schema> list_schemas(client::Client& client, const Selection& selection,
@@ -131,11 +171,11 @@ std::vector<Schema> list_schemas(client::Client& client, const Selection& select
   std::vector<Schema> schemas;
   for (const std::string& database :
        selection.database.empty() ? list_databases(client) : std::vector{selection.database}) {
-    if (std::ranges::count(kServerDatabases, database) != 0) {
+    if (client.engine() == nullptr && is_servers_own(database, selection)) {
       continue;
     }
     for (Schema& schema : list_collections(client, database, {})) {
-      if (selection.has(database, schema.name) && can_move(schema, console)) {
+      if (selection.has(database, schema.name) && can_move(schema, selection, console)) {
         if (!schema.is_view()) {
           schema.indexes =
               results_of(client, database, bson::document({{"listIndexes", schema.name}}));

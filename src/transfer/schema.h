@@ -32,7 +32,11 @@ struct Schema {
 
 /// Whether a collection holds users' data in a form that can move. The server's own collections do
 /// not; nor does a time series, which the console reports as an omission.
-bool can_move(const Schema& schema, Console& console);
+bool can_move(const Schema& schema, const Selection& selection, Console& console);
+
+/// For a Sheaf `target`, leaves out with a warning the options that only say how mongod stores
+/// data.
+Schema fitted_to(client::Client& target, Schema schema, Console& console);
 
 /// The chosen collections and views that can move, by name. Throws if a database or a collection
 /// that the selection names is not there.

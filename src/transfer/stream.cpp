@@ -156,7 +156,8 @@ int OutputStream::open_destination() {
     path_ = real.get();
   }
   const std::string folder = path_.substr(0, path_.rfind('/') + 1);
-  const mode_t mode = exists ? status.st_mode & 0777 : 0666;
+  // A new file is as private as the store whose data it holds.
+  const mode_t mode = exists ? status.st_mode & 0777 : 0600;
   // The file's own name may already be as long as a name can be.
   partial_path_ = fmt::format("{}.sheaf-{}.part", folder, bson::ObjectId::generate().to_hex());
   nameless_ = Descriptor(open((folder + ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode));

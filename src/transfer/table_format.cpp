@@ -26,6 +26,7 @@ struct RawCell {
 struct RowScanner {
   char delimiter = ',';
   char line_end = '\n';
+  bool has_quotes = true;
 
   struct Row {
     /// Up to its line end, or to the end of the text.
@@ -41,7 +42,8 @@ struct RowScanner {
     for (size_t at = 0;; ++at) {
       // After a comma, a space is part of how the file is laid out.
       at = delimiter == '\t' ? at : skip(text, at, " ");
-      if (at == text.size() || text[at] != '"' || !scan_quoted(text, at, cells, row)) {
+      if (at == text.size() || text[at] != '"' || !has_quotes ||
+          !scan_quoted(text, at, cells, row)) {
         scan_plain(text, at, cells);
       }
       if (at == text.size() || text[at] == line_end || cells.size() > limits::kImportColumns) {
@@ -109,6 +111,14 @@ bool has_decimal_comma(std::string_view text) {
          std::ranges::count(text, ',') == 1 && text.front() != ',' && text.back() != ',';
 }
 
+/// As `1.234`, which is more than a thousand in the countries where semicolons divide cells.
+bool may_have_thousands_point(std::string_view text) {
+  text.remove_prefix(text.starts_with('-') ? 1 : 0);
+  const size_t point = text.find_first_not_of("0123456789");
+  return point >= 1 && point <= 3 && text.size() == point + 4 && text[point] == '.' &&
+         text.front() != '0' && text.find_first_not_of("0123456789", point + 1) == kNowhere;
+}
+
 /// Throws for what makes any row unreadable.
 void check_row(std::string_view text, RowScanner::Row row, size_t cells) {
   if (!bson::is_valid_utf8(text)) {
@@ -148,6 +158,7 @@ class RowParser : public RecordParser {
       return std::nullopt;
     }
     check_shape(text);
+    check_quotes();
     arena_.clear();
     values_.assign(table_.columns.size(), Value());
     guesses.resize(table_.columns.size());
@@ -180,6 +191,12 @@ class RowParser : public RecordParser {
       return;
     }
     for (size_t index = 0; index < std::max(cells_.size(), table_.columns.size()); ++index) {
+      if (index == 0 && is_unnamed(index) && !is_blank_cell(cells_[index])) {
+        throw Fault{
+            text.data(),
+            "the first column has an empty heading, as one of row numbers often does; name the "
+            "columns with --skipLines 1 --fields, or give --raggedRows to call it field0"};
+      }
       if (index < cells_.size() ? is_unnamed(index) && !is_blank_cell(cells_[index])
                                 : !is_unnamed(index)) {
         throw Fault{
@@ -193,19 +210,41 @@ class RowParser : public RecordParser {
     }
   }
 
+  /// In tabbed text, quotes around a line end and a row's worth of tabs may be two plain quotes.
+  void check_quotes() const {
+    if (table_.scanner.delimiter != '\t' || options_.has_quotes) {
+      return;
+    }
+    for (const RawCell cell : cells_) {
+      if (cell.quoted && cell.text.find(table_.scanner.line_end) != kNowhere &&
+          std::cmp_greater_equal(std::ranges::count(cell.text, '\t') + 1, table_.columns.size())) {
+        throw Fault{cell.text.data() - 1,
+                    "this quote joins rows into one cell with --quotes double, and is plain text "
+                    "with --quotes none",
+                    Fault::Severity::kFatal};
+      }
+    }
+  }
+
+  void check_decimal_mark(std::string_view text, RawCell cell) const {
+    const char delimiter = table_.scanner.delimiter;
+    const bool has_comma = delimiter != ',' && has_decimal_comma(text);
+    if (has_comma || (delimiter == ';' && may_have_thousands_point(text))) {
+      throw Fault{
+          cell.text.data(),
+          fmt::format("'{:.40}' is a number with --decimalMark {}, and text with --decimalMark {}",
+                      text, has_comma ? "comma" : "point", has_comma ? "point" : "comma"),
+          Fault::Severity::kFatal};
+    }
+  }
+
   Value convert(const Column& column, RawCell cell) {
     const std::string_view text = content_of(cell, arena_);
     if (text.empty() && options_.ignore_blanks) {
       return {};
     }
-    if (table_.scanner.delimiter != ',' && !options_.decimal_mark && column.guesses_type() &&
-        has_decimal_comma(text)) {
-      throw Fault{
-          cell.text.data(),
-          fmt::format(
-              "'{:.40}' is a number with --decimalMark comma, and text with --decimalMark point",
-              text),
-          Fault::Severity::kFatal};
+    if (!options_.decimal_mark && column.guesses_type()) {
+      check_decimal_mark(text, cell);
     }
     const Value value = column.convert(text, arena_);
     if (value.is_present() || options_.grace == TableOptions::Grace::kSkipField) {
@@ -298,6 +337,7 @@ class TableFormat : public TextFormat {
   size_t read_start(std::string_view text, bool is_last) {
     RowScanner& scanner = table_.scanner;
     scanner.line_end = text.find('\n') == kNowhere && text.find('\r') != kNowhere ? '\r' : '\n';
+    scanner.has_quotes = table_.options.has_quotes.value_or(true);
     std::string_view rest =
         text.substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
     const auto line = [&] { return rest.substr(0, rest.find(scanner.line_end)); };
@@ -333,7 +373,8 @@ class TableFormat : public TextFormat {
 
   char find_delimiter(std::string_view text) {
     const auto cells_in = [&](std::string_view rows, char delimiter) {
-      const RowScanner::Row row = RowScanner{delimiter, line_end()}.scan(rows, cells_);
+      const RowScanner::Row row =
+          RowScanner{delimiter, line_end(), table_.scanner.has_quotes}.scan(rows, cells_);
       return row.bad_quote != nullptr ? 0 : cells_.size();
     };
     const auto best_for = [&](std::string_view rows) {

@@ -12,8 +12,11 @@ struct TableOptions {
   std::optional<char> delimiter;
   /// Makes a tab the delimiter of any first row that has one.
   bool expects_tabs = false;
-  /// If not set, a point; and a file with another delimiter that seems to use commas is refused.
+  /// If not set, a point; and a file with another delimiter whose numbers could be read in two ways
+  /// is refused.
   std::optional<char> decimal_mark;
+  /// Whether quotes enclose cells. If not set they do, unless they would join rows of tabbed text.
+  std::optional<bool> has_quotes;
   /// The headings. If there are none, the first row has them.
   std::vector<std::string> fields;
   size_t skipped_lines = 0;

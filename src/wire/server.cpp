@@ -16,7 +16,9 @@
 #include <list>
 #include <thread>
 #include <utility>
+#include <vector>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "wire/conversation.h"
@@ -26,6 +28,9 @@ namespace {
 
 /// How long to wait before accepting again when out of files, or interrupting again when stopping.
 constexpr std::chrono::milliseconds kRetryPause{10};
+
+/// How often to look for clients that have left while their command runs.
+constexpr std::chrono::milliseconds kWatchPeriod{250};
 
 struct Endpoint {
   sockaddr_storage storage{};
@@ -151,7 +156,11 @@ class Server::State {
   void run() {
     while (!stopping_) {
       std::array events{pollfd{listener_.get(), POLLIN}, pollfd{wake_.get(), POLLIN}};
-      poll(events.data(), events.size(), -1);
+      poll(events.data(), events.size(), guests_.empty() ? -1 : kWatchPeriod.count());
+      if (since_watch_.microseconds() >= std::chrono::microseconds(kWatchPeriod).count()) {
+        abandon_deserted_commands();
+        since_watch_ = {};
+      }
       if (events[1].revents != 0) {
         remove_finished_guests();
       }
@@ -201,6 +210,21 @@ class Server::State {
     eventfd_write(wake_.get(), 1);
   }
 
+  void abandon_deserted_commands() {
+    std::vector<pollfd> events;
+    events.reserve(guests_.size());
+    for (const Guest& guest : guests_) {
+      events.push_back({guest.socket.get(), POLLRDHUP});
+    }
+    poll(events.data(), events.size(), 0);
+    auto event = events.begin();
+    for (Guest& guest : guests_) {
+      if (event++->revents != 0) {
+        guest.connection.abandon();
+      }
+    }
+  }
+
   void remove_finished_guests() {
     eventfd_t count = 0;
     eventfd_read(wake_.get(), &count);
@@ -228,6 +252,7 @@ class Server::State {
   /// Wakes the accepting thread when a guest has finished or the server must stop.
   Descriptor wake_;
   std::atomic<bool> stopping_ = false;
+  Stopwatch since_watch_;
   std::list<Guest> guests_;
 };
 

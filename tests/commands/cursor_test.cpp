@@ -48,6 +48,23 @@ TEST_CASE_METHOD(Numbers,
   CHECK(engine().state().cursors.size() == 0);
 }
 
+TEST_CASE_METHOD(Numbers, "a cursor ends with its session") {
+  const std::string_view session = "{'id': {'$uuid': '00000000-0000-4000-8000-000000000001'}}";
+  const bson::Document inside =
+      run(fmt::format("{{'find': 'c', 'batchSize': 1, 'lsid': {}}}", session));
+  const bson::Document outside = run("{'find': 'c', 'batchSize': 1}");
+  run(fmt::format("{{'killSessions': [{}]}}", session));
+  CHECK(code_of(more(inside)) == 43);
+  CHECK(code_of(more(outside)) == 0);
+}
+
+TEST_CASE_METHOD(Numbers, "what MongoDB reserves, or Sheaf lacks, is refused") {
+  CHECK(code_of("{'create': 'system.settings'}") == 73);
+  CHECK(code_of("{'distinct': 'c', 'key': 'n', 'apiVersion': '1', 'apiStrict': true}") == 323);
+  CHECK(code_of("{'aggregate': 'c', 'pipeline': [{'$changeStream': {}}], 'cursor': {}}") == 115);
+  CHECK(code_of("{'renameCollection': 'test.c', 'to': 'TEST.c'}", "admin") == 13297);
+}
+
 TEST_CASE_METHOD(Numbers, "a cursor ends when it is killed or left idle") {
   const bson::Document killed = run("{'find': 'c', 'batchSize': 1}");
   const bson::Document idle = run("{'find': 'c', 'batchSize': 1}");
@@ -79,7 +96,7 @@ TEST_CASE_METHOD(Numbers, "maxTimeMS and killOp stop a command and keep its conn
 TEST_CASE_METHOD(Numbers, "an option that is not built is refused") {
   CHECK(code_of("{'find': 'c', 'tailable': true}") == 115);
   CHECK(code_of("{'find': 'c', 'limitt': 1}") == 40415);
-  CHECK(code_of("{'create': 'd', 'timeseries': {'timeField': 'at'}}") == 40415);
+  CHECK(code_of("{'create': 'd', 'timeseries': {'timeField': 'at'}}") == 115);
   CHECK(code_of("{'insert': 'c', 'documents': [{}], 'writeConcern': {'w': 2}}") == 2);
   CHECK(code_of("{'mapReduce': 'c'}") == 115);
 }

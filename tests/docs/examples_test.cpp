@@ -56,9 +56,8 @@ std::vector<Example> examples_of(const fs::path& page, std::string_view language
 
 void check_shell_examples(const std::vector<Example>& examples) {
   const TemporaryDirectory folder;
-  REQUIRE(run_sheaf(folder.path(), {"import", SHEAF_SOURCE_DIRECTORY "/data/movies_full.json", "-d",
-                                    "demo", "-c", "movies"})
-              .status == 0);
+  const std::string films = SHEAF_SOURCE_DIRECTORY "/data/movies_full.json";
+  REQUIRE(run_sheaf(folder.path(), {"import", films, "-d", "demo", "-c", "movies"}).status == 0);
   std::string input;
   for (const Example& example : examples) {
     input += fmt::format("{}\nprint('{}')\n", example.code, kBlockEnd);

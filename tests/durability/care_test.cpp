@@ -111,6 +111,9 @@ TEST_CASE_METHOD(Library, "a changed document is never returned, and salvage sav
   CHECK(has(found.output, "1 of 300 documents are damaged, the first in record 42"));
   CHECK(has(found.errors, "--salvage"));
 
+  CHECK(has(sheaf({"backup", "copy.sheaf"}).errors, "damaged"));
+  CHECK(has(sheaf({"compact", "store.sheaf"}).errors, "damaged"));
+
   const Outcome saved = sheaf({"check", "--salvage", "new.sheaf"});
   CHECK(saved.status == 1);
   CHECK(has(saved.output, "test.books: copied: 299, lost: 1"));

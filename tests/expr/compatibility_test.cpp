@@ -87,7 +87,8 @@ TEST_CASE("some scenario uses each operator and stage") {
       }
     }
   }
-  CHECK(unused == std::string_view());
+  CAPTURE(unused);
+  CHECK(unused.empty());
 }
 
 }  // namespace

@@ -191,7 +191,7 @@ TEST_CASE("words are stemmed and folded, and phrases and negations narrow them")
   Searchable collection(R"("default_language":"english")");
   collection.put_all({"Running a café", "The cafe runs", "A coffee shop", "Shop for coffee"});
   CHECK(collection.find("RUN") == Ids{0, 1});
-  CHECK(collection.find("the") == Ids{});
+  CHECK(collection.find("the").empty());
   CHECK(collection.find("café") == Ids{0, 1});
   CHECK(collection.find("café", R"(,"$diacriticSensitive":true)") == Ids{0});
   CHECK(collection.find("Shop", R"(,"$caseSensitive":true)") == Ids{3});
@@ -217,7 +217,7 @@ TEST_CASE("$prefix finds a word at every stage of typing it") {
   constexpr std::string_view kPrefix = R"(,"$prefix":true)";
   Searchable collection(R"("default_language":"english")");
   collection.put_all({"Coffee", "A coffin", "Running happily", "Run", "Éclairs"});
-  CHECK(collection.find("coff") == Ids{});
+  CHECK(collection.find("coff").empty());
   CHECK(collection.find("coff", kPrefix) == Ids{0, 1});
   CHECK(collection.find("coff ecl", kPrefix) == Ids{4});
   CHECK(collection.find("runni", kPrefix) == Ids{2});

@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <map>
 
 #include "bson/builder.h"
@@ -15,6 +16,12 @@ void furnish(const Workspace& folder) {
   folder.must("import -c checked", R"({"_id":"older than the validator"})");
   folder.command(R"({"collMod":"checked","validator":{"n":{"$exists":true}}})");
   folder.command(R"({"create":"empty"})");
+  folder.command(R"({"create":"ring","capped":true,"size":4096,"max":2})");
+  folder.must("import -c ring", R"({"_id":1}{"_id":2}{"_id":3})");
+  folder.command(R"({"create":"caseless","collation":{"locale":"en","strength":2}})");
+  folder.command(
+      R"({"createIndexes":"caseless","indexes":[{"key":{"k":1},"name":"k","unique":true,"collation":{"locale":"simple"}}]})");
+  folder.must("import -c caseless", R"({"_id":1,"k":"a"}{"_id":2,"k":"A"})");
   folder.command(R"({"create":"view","viewOn":"c","pipeline":[{"$project":{"int":1}}]})");
   folder.command(
       R"({"createIndexes":"c","indexes":[{"key":{"int":-1},"name":"i","unique":true,"sparse":true},
@@ -98,7 +105,40 @@ TEST_CASE("flags select and rename what is restored") {
   folder.must("restore dry.sheaf --dryRun");
   CHECK_FALSE(folder.has("dry.sheaf"));
   CHECK(contains(folder.refusal("restore --nsFrom test.a --nsTo test.b"), "two collections"));
+  CHECK(contains(folder.refusal("restore --drop --nsFrom test --nsTo old"), "matches nothing"));
   CHECK(contains(folder.refusal("restore --nsInclude none.*"), "no collection to restore"));
+}
+
+TEST_CASE("a second dump into a folder replaces the first, in whichever form") {
+  const Workspace folder;
+  folder.must("import -c c", R"({"_id":1})");
+  folder.must("dump");
+  folder.must("import -c c", R"({"_id":2})");
+  folder.must("dump --gzip");
+  folder.must("restore other.sheaf");
+  CHECK(folder.contents("other.sheaf -c c") == folder.contents());
+  CHECK(std::filesystem::status(folder.path() + "/dump/test/c.bson.gz").permissions() ==
+        static_cast<std::filesystem::perms>(0600));
+}
+
+TEST_CASE("a database that MongoDB reserves moves only when it is named") {
+  const Workspace folder;
+  folder.must("import -c c", R"({"_id":1})");
+  folder.must("import -d local -c c", R"({"_id":2})");
+  CHECK(contains(folder.refusal("dump"), "left out local.c"));
+  folder.must("copy store.sheaf other.sheaf -d local");
+  CHECK(folder.contents("other.sheaf -d local -c c") == "{\"_id\":2}\n");
+}
+
+TEST_CASE("options that only say how mongod stores a collection are left out, with a warning") {
+  const Workspace folder;
+  folder.must("import -c c", R"({"_id":1})");
+  folder.must("dump");
+  folder.write("dump/test/c.metadata.json", R"({"options":{"storageEngine":{"wiredTiger":{}}}})");
+  const Outcome outcome = folder.run("restore other.sheaf");
+  CHECK(outcome.status == 0);
+  CHECK(contains(outcome.errors, "left out the option storageEngine"));
+  CHECK(folder.contents("other.sheaf -c c") == folder.contents());
 }
 
 TEST_CASE("a damaged dump does not replace a collection") {
@@ -157,6 +197,8 @@ TEST_CASE("copy moves a database to a server and back") {
   CHECK(contains(folder.refusal("copy store.sheaf back.sheaf"), "--drop"));
   folder.must("copy store.sheaf back.sheaf --drop -d test -c c --toDb renamed");
   CHECK(folder.contents("back.sheaf -d renamed -c c") == folder.contents());
+  folder.must(fmt::format("copy store.sheaf {}/staging -d test -c c", server.address()));
+  CHECK(folder.contents(server.address() + " -d staging -c c") == folder.contents());
   CHECK(contains(folder.refusal("copy store.sheaf ./store.sheaf --drop"), "the same"));
   CHECK(contains(folder.refusal("copy store.sheaf new.sheaf --shardKey {_id:1}"), "mongos"));
 }

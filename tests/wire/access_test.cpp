@@ -78,7 +78,7 @@ TEST_CASE_METHOD(Shop, "each role may do what it says, and no more") {
       {"shop", R"({"dbStats": 1})", " read readWrite dbAdmin "},
       {"shop",
        R"({"aggregate": "items", "pipeline": [{"$collStats": {"count": {}}}], "cursor": {}})",
-       " read readWrite "},
+       " read readWrite dbAdmin "},
       {"shop", R"({"collStats": "items"})", " read readWrite dbAdmin "},
       {"shop", R"({"createIndexes": "items", "indexes": [{"key": {"a": 1}, "name": "a"}]})",
        " readWrite dbAdmin "},
@@ -161,6 +161,34 @@ TEST_CASE_METHOD(Shop, "no role but root reaches the users, even with every righ
     CHECK(code_of(clerk, "admin", command) == kUnauthorized);
   }
   CHECK(code_of(clerk, "admin", pipeline(R"({"$merge": "system.users"})")) != kAllowed);
+}
+
+TEST_CASE_METHOD(Shop, "taking a role away ends the cursors and transactions that began under it") {
+  const Client clerk = log_in("readWrite");
+  const std::string in_transaction =
+      R"("lsid": {"id": {"$uuid": "00000000-0000-4000-8000-000000000001"}}, "txnNumber": {"$numberLong": "1"}, "autocommit": false})";
+  const int64_t cursor =
+      clerk->run("shop", bson::from_json(R"({"find": "items", "batchSize": 1})"))["cursor"]
+          .as_view()["id"]
+          .as_integer();
+  REQUIRE(code_of(clerk, "shop",
+                  R"({"insert": "items", "documents": [{}], "startTransaction": true, )" +
+                      in_transaction) == kAllowed);
+  REQUIRE(code_of(root, "admin", R"({"updateUser": "readWrite", "roles": []})") == kAllowed);
+  CHECK(code_of(clerk, "shop",
+                fmt::format(R"({{"getMore": {{"$numberLong": "{}"}}, "collection": "items"}})",
+                            cursor)) == kUnauthorized);
+  CHECK(code_of(clerk, "admin", R"({"commitTransaction": 1, )" + in_transaction) == kUnauthorized);
+}
+
+TEST_CASE_METHOD(Shop, "a user may ask about itself, and about nobody else") {
+  const Client reader = log_in("read");
+  CHECK(code_of(reader, "admin", R"({"usersInfo": "read"})") == kAllowed);
+  for (const char* asked :
+       {R"("root")", "1", R"(["read", "root"])", R"("read", "showCredentials": true)",
+        R"({"forAllDBs": true, "user": "read", "db": "admin"})"}) {
+    CHECK(code_of(reader, "admin", fmt::format(R"({{"usersInfo": {}}})", asked)) == kUnauthorized);
+  }
 }
 
 TEST_CASE_METHOD(Shop, "a user sees only the databases that it has a role on") {

@@ -180,10 +180,16 @@ TEST_CASE("creating and dropping collections leaks nothing") {
   const std::string store =
       std::filesystem::directory_iterator(folder.path())->path() / "store.sheaf";
   const Footprint before = footprint_of(server, store);
-  cycle(kFullLoad ? 10'000 : 1500);
-  const Footprint after = footprint_of(server, store);
+  // A leak shows in every round, and the allocator's own steps only in some.
+  Footprint after = before;
+  int64_t least_heap_growth = INT64_MAX;
+  for (int round = 0; round < 4; ++round) {
+    cycle(kFullLoad ? 2500 : 500);
+    const Footprint earlier = std::exchange(after, footprint_of(server, store));
+    least_heap_growth = std::min(least_heap_growth, after.heap_bytes - earlier.heap_bytes);
+  }
+  CHECK(least_heap_growth <= 16 * 1024);
   CHECK(after.file_bytes - before.file_bytes <= 256 * 1024);
-  CHECK(after.heap_bytes - before.heap_bytes <= 256 * 1024);
   CHECK(after.open_files == before.open_files);
   check_clean_stop(server);
 }

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <thread>
 
 #include "bson/json.h"
 #include "support/catch.h"
@@ -24,16 +25,64 @@ TEST_CASE("an ephemeral store goes with its server") {
   CHECK(std::filesystem::is_empty(folder.path()));
 }
 
+TEST_CASE("the store of an ephemeral server that was killed goes when the next one starts") {
+  const TemporaryDirectory folder;
+  const auto folders = [&] {
+    return std::distance(std::filesystem::directory_iterator(folder.path()), {});
+  };
+  ServerProcess killed({"--ephemeral"}, {"TMPDIR=" + folder.path()});
+  Socket(killed.port()).run(kInsert);
+  const ServerProcess living({"--ephemeral"}, {"TMPDIR=" + folder.path()});
+  Socket(living.port()).run(kInsert);
+  CHECK(folders() == 2);
+  killed.signal(SIGKILL);
+  killed.wait();
+  const ServerProcess next({"--ephemeral"}, {"TMPDIR=" + folder.path()});
+  CHECK(folders() == 2);
+  CHECK(Socket(living.port()).run(kCount)["n"].as_integer() == 1);
+}
+
+TEST_CASE("a store in a folder that is not there is refused at the start") {
+  const TemporaryDirectory folder;
+  const Outcome outcome = run_sheaf(folder.path(), {"serve", "absent/store.sheaf", "--port", "0"});
+  CHECK(outcome.status == 1);
+  CHECK(outcome.errors.find("there is no folder") != std::string::npos);
+}
+
+void start_endless_query(Socket& socket) {
+  const std::string_view fan_out = R"({"$set": {"n": {"$range": [0, 9999]}}}, {"$unwind": "$n"})";
+  socket.send(op_msg(body_section(fmt::format(
+      R"({{"aggregate": "c", "pipeline": [{0}, {0}, {0}, {{"$count": "n"}}], "cursor": {{}}, "$db": "test"}})",
+      fan_out))));
+}
+
+TEST_CASE("a query stops once its client has gone") {
+  const ServerProcess server;
+  Socket watcher(server.port());
+  watcher.run(kInsert);
+  const auto wait_until_running = [&](size_t count) {
+    constexpr std::string_view kAsk = R"({"currentOp": 1, "ns": "test.c", "$db": "admin"})";
+    for (int tries = 0; tries < 3000 && watcher.run(kAsk)["inprog"].as_view().count() != count;
+         ++tries) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    CHECK(watcher.run(kAsk)["inprog"].as_view().count() == count);
+  };
+  {
+    Socket leaving(server.port());
+    start_endless_query(leaving);
+    wait_until_running(1);
+  }
+  wait_until_running(0);
+}
+
 TEST_CASE("SIGTERM ends idle and busy connections, and keeps what was acknowledged", "[load]") {
   const TemporaryDirectory folder;
   ServerProcess server({"--store", folder / "store.sheaf"});
   Socket idle(server.port());
   Socket busy(server.port());
   idle.run(kInsert);
-  const std::string_view fan_out = R"({"$set": {"n": {"$range": [0, 9999]}}}, {"$unwind": "$n"})";
-  busy.send(op_msg(body_section(fmt::format(
-      R"({{"aggregate": "c", "pipeline": [{0}, {0}, {0}, {{"$count": "n"}}], "cursor": {{}}, "$db": "test"}})",
-      fan_out))));
+  start_endless_query(busy);
   idle.run(kPing);
   server.signal(SIGTERM);
   CHECK(server.wait().status == 0);

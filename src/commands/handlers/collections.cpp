@@ -94,6 +94,14 @@ bson::Document describe(const catalog::Collection& collection, bool name_only) {
 }  // namespace
 
 void run_create(Operation& operation) {
+  for (const std::string_view kind : {"timeseries", "clusteredIndex"}) {
+    if (operation.request.body.contains(kind)) {
+      fail(Code::kCommandNotSupported,
+           "{} is not supported; use an ordinary collection, with a TTL or a minmax index on its "
+           "time",
+           kind);
+    }
+  }
   const bson::Options options =
       operation.allow({"capped", "size", "max", "validator", "validationLevel", "validationAction",
                        "viewOn", "pipeline", "collation", "idIndex", "autoIndexId"});
@@ -168,6 +176,7 @@ void run_rename_collection(Operation& operation) {
     if (existing && (existing->is_view() || !options.flag("dropTarget"))) {
       fail(Code::kNamespaceExists, "target namespace exists: {}", to.full());
     }
+    catalog::check_new_name(target.transaction, to);
     target.catalog.rename(target.transaction, *source, to);
   };
   operation.write(rename, WriteSize::kLarge);

@@ -97,7 +97,8 @@ void run_in_session(Operation& operation, const Command& command) {
   }
   advance(*session, *number);
   if (starts) {
-    session->transaction = std::make_unique<OpenTransaction>(operation.engine.store);
+    session->transaction =
+        std::make_unique<OpenTransaction>(operation.engine.store, operation.caller);
   }
   operation.session = session.get();
   if (command.has(Command::kEndsTransaction)) {
@@ -111,6 +112,9 @@ void run_commit_transaction(Operation& operation) {
   operation.allow({"recoveryToken"});
   Session& session = *operation.session;
   std::unique_ptr<OpenTransaction> open = std::move(session.transaction);
+  if (open) {
+    operation.caller.require_rights_of(open->caller);
+  }
   if (!open) {
     if (!session.has_committed &&
         !find_receipt(operation.engine.store.read(), session.key, session.number)) {
@@ -155,8 +159,10 @@ void run_refresh_sessions(Operation& operation) {
 }
 
 void run_end_sessions(Operation& operation) {
-  for_each_session_key(operation,
-                       [&](const std::string& key) { operation.engine.sessions.end(key); });
+  for_each_session_key(operation, [&](const std::string& key) {
+    operation.engine.sessions.end(key);
+    operation.engine.cursors.kill_in_session(key);
+  });
 }
 
 void run_kill_all_sessions(Operation& operation) {
@@ -164,6 +170,7 @@ void run_kill_all_sessions(Operation& operation) {
     fail(Code::kCommandNotSupported, "killAllSessions ends everyone's sessions, and takes []");
   }
   operation.engine.sessions.end_all();
+  operation.engine.cursors.kill_in_session(std::nullopt);
 }
 
 }  // namespace sheaf::commands

@@ -229,6 +229,14 @@ void run_users_info(Operation& operation) {
   const bson::Options options =
       operation.allow({"showCredentials", "showCustomData", "showPrivileges"});
   refuse_privileges(options);
+  const Account* own = operation.caller.account.get();
+  const Value asked = options["usersInfo"];
+  const bool is_about_self =
+      own != nullptr && !options.flag("showCredentials") &&
+      (asked.is_string() || (asked.is_document() && !asked.as_view().contains("forAllDBs"))) &&
+      is_asked_for(operation, asked, "user", own->name(), own->database());
+  authorize(operation.caller, is_about_self ? Permission::kLogin : Permission::kRoot,
+            operation.request.database);
   const storage::Transaction snapshot = operation.engine.store.read();
   bson::Builder& reply = operation.reply.open_array("users");
   for (const Account& account : Accounts(operation.engine.catalog, snapshot).all()) {

@@ -12,14 +12,20 @@ BulkLoad::BulkLoad(Engine& engine, LoadOptions options) {
   EngineState& state = engine.state();
   const catalog::Name name(options.database, options.collection);
   refuse_reserved(name);
-  if (name.collection().find('$') != std::string_view::npos) {
-    fail(Code::kInvalidNamespace, "a collection's name cannot hold a '$': {}", name.full());
-  }
+  catalog::check_new_name(state.store.read(), name);
+  bson::Options(options.creation_options, "create")
+      .allow({"capped", "size", "max", "validator", "validationLevel", "validationAction",
+              "collation"});
+  options.creation_options = catalog::normalize_collection_options(options.creation_options);
   const catalog::CollectionPointer existing = state.catalog.find(state.store.read(), name);
   if (existing && !options.drop) {
     catalog::refuse_view(*existing);
   }
-  const bool is_new = options.mode == LoadOptions::Mode::kInsert && (options.drop || !existing);
+  // Only the ordinary write path keeps a cap and applies a validator.
+  const bson::View rules = options.creation_options;
+  const bool is_new = options.mode == LoadOptions::Mode::kInsert && (options.drop || !existing) &&
+                      !rules.contains("capped") &&
+                      (options.bypass_validation || !rules.contains("validator"));
   strategy_ = is_new ? Strategy::into_new_collection(state, std::move(options))
                      : Strategy::in_one_transaction(state, std::move(options));
 }

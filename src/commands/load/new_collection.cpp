@@ -76,7 +76,7 @@ class BulkLoad::Strategy::NewCollection : public Strategy {
     const bool is_first = !hidden_;
     const auto append = [&](Transaction& transaction) {
       if (is_first) {
-        hidden_.emplace(name_, catalog::Definition::create(transaction, {}));
+        hidden_.emplace(name_, catalog::Definition::create(transaction, options_.creation_options));
         work_->record(transaction, &hidden_->definition());
       }
       storage::RecordCursor records(transaction, hidden_->documents());

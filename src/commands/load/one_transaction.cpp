@@ -32,7 +32,9 @@ class BulkLoad::Strategy::OneTransaction : public Strategy {
         old && options_.drop) {
       target.catalog.drop(target.transaction, *old);
     }
-    target.open_or_create(name_);
+    if (!target.catalog.find(target.transaction, name_)) {
+      target.create(name_, options_.creation_options);
+    }
     std::optional<catalog::Writer> inserter;
     uint64_t ordinal = 0;
     for (std::string_view bytes; spool_.read(bytes); ++ordinal) {

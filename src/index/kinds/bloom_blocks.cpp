@@ -36,7 +36,7 @@ template <typename Accepts>
 bool all_bits(std::string_view summary, Hash hash, Accepts accepts) {
   const uint64_t bits = (summary.size() - kHeaderBytes) * 8;
   uint64_t state = hash;
-  for (int left = summary[kHeaderBytes - 1]; left > 0; --left) {
+  for (int left = static_cast<uint8_t>(summary[kHeaderBytes - 1]); left > 0; --left) {
     state = (state + 1) * 0x9E37'79B9'7F4A'7C15;
     const uint64_t bit = (state >> 32) * bits >> 32;
     if (!accepts(kHeaderBytes + bit / 8, static_cast<char>(1U << bit % 8))) {

@@ -2,6 +2,7 @@ core_sources += files(
   'analyzer.cpp',
   'language.cpp',
   'postings.cpp',
+  'scorer.cpp',
   'search.cpp',
   'text_index.cpp',
   'text_query.cpp',

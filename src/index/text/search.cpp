@@ -1,9 +1,8 @@
 #include "index/text/search.h"
 
 #include <algorithm>
-#include <cmath>
 
-#include "index/text/postings.h"
+#include "index/text/scorer.h"
 #include "storage/entry_cursor.h"
 #include "storage/record_cursor.h"
 
@@ -42,127 +41,55 @@ void for_each_completion(const Search& search, EntryCursor& cursor,
   }
 }
 
-/// MongoDB's formula: each repeat counts half as much as the one before, and a term counts more
-/// the larger its share of the string is.
-double text_score(Occurrence occurrence, double weight) {
-  constexpr double kWholeStringBonus = 1.1;
-  if (occurrence.length == 0) {
-    return weight * kWholeStringBonus;
-  }
-  const double frequency =
-      2 - 2.0 / static_cast<double>(uint64_t{1} << std::min(occurrence.count, 63U));
-  return weight * frequency * (0.5 * occurrence.count / occurrence.length + 0.5);
-}
-
-/// BM25F: a term's counts are weighted by field, and normalised by the length of their string
-/// against that field's average, before they saturate. With one string it is plain BM25.
-class Bm25 {
+class PostingReader {
  public:
-  Bm25(const Search& search, EntryCursor& cursor) : average_lengths_(search.spec.fields.size()) {
-    std::vector<double> strings(average_lengths_.size());
-    const std::string start = start_of_term(search, "");
-    for_each_key(cursor, start, [&] {
-      invariant(cursor.key().size() == start.size() + sizeof(FieldLength), "a length key is whole");
-      const auto length = load<FieldLength>(cursor.key().data() + start.size());
-      const auto count = static_cast<double>(cursor.count());
-      documents_ += count * length.documents;
-      strings.at(length.field) += count * length.strings;
-      average_lengths_.at(length.field) += count * length.terms;
-      return true;
-    });
-    for (size_t field = 0; field < strings.size(); ++field) {
-      average_lengths_[field] /= std::max(strings[field], 1.0);
+  PostingReader(const Search& search, Reading& reading)
+      : search_(search), reading_(reading), cursor_(reading.transaction, search.state.entries) {}
+
+  Postings read() && {
+    if (search_.needs_search_score) {
+      read_field_lengths(postings_.bm25.emplace(search_.spec.fields.size()));
     }
-  }
-
-  double frequency(Occurrence occurrence, double weight) const {
-    const double relative_length =
-        std::max(occurrence.length, 1U) / average_lengths_[occurrence.field];
-    return weight * occurrence.count / (1 - kLengthEffect + kLengthEffect * relative_length);
-  }
-
-  double rarity(double documents_with_term) const {
-    return std::log1p((documents_ - documents_with_term + 0.5) / (documents_with_term + 0.5));
-  }
-
-  static double saturate(double frequency) {
-    return frequency * (kSaturation + 1) / (frequency + kSaturation);
-  }
-
- private:
-  /// The customary k1 and b.
-  static constexpr double kSaturation = 1.2;
-  static constexpr double kLengthEffect = 0.75;
-
-  double documents_ = 0;
-  std::vector<double> average_lengths_;
-};
-
-struct Match {
-  Entry entry;
-  double text_score = 0;
-  double search_score = 0;
-  /// Which of the keys that were read holds `entry`.
-  uint32_t key = 0;
-};
-
-bool has_lower_id(const Match& left, const Match& right) {
-  return left.entry.id() < right.entry.id();
-}
-
-/// Reads the postings of a search, and scores them.
-class MatchCollector {
- public:
-  MatchCollector(const Search& search, Reading& reading, std::vector<std::string>& keys)
-      : search_(search),
-        reading_(reading),
-        keys_(keys),
-        cursor_(reading.transaction, search.state.entries),
-        tags_(search.spec) {
-    if (search.needs_search_score) {
-      bm25_.emplace(search, cursor_);
-    }
-  }
-
-  /// In the order of their ids.
-  std::vector<Match> collect() {
     for (const std::string& term : search_.query.index_terms()) {
-      add_term(term, false);
+      read_term(term, false);
     }
     for_each_completion(search_, cursor_, [&](std::string_view term) {
-      add_term(term, false);
+      read_term(term, false);
       return true;
     });
     for (const std::string& term : search_.query.doubtful_terms()) {
-      add_term(term, true);
+      read_term(term, true);
     }
-    merge_runs(0, run_ends_.size());
-    sum_repeats();
-    remove_excluded();
-    return std::move(matches_);
+    read_excluded();
+    return std::move(postings_);
   }
 
  private:
-  void add_term(std::string_view term, bool doubtful) {
-    const size_t first = matches_.size();
+  void read_field_lengths(Bm25& bm25) {
+    const std::string start = start_of_term(search_, "");
+    for_each_key(cursor_, start, [&] {
+      invariant(cursor_.key().size() == start.size() + sizeof(FieldLength),
+                "a length key is whole");
+      bm25.count_fields(load<FieldLength>(cursor_.key().data() + start.size()),
+                        static_cast<double>(cursor_.count()));
+      return true;
+    });
+  }
+
+  void read_term(std::string_view term, bool doubtful) {
     const std::string start = start_of_term(search_, term);
     double documents = 0;
     ++reading_.seeks;
     for_each_key(cursor_, start, [&] {
       reading_.interrupt.check();
-      documents += bm25_ ? static_cast<double>(cursor_.count()) : 0;
+      documents += static_cast<double>(cursor_.count());
       std::string_view rest = cursor_.key().substr(start.size());
       if (pass_trailing_keys(rest)) {
-        add_key(rest, doubtful);
+        read_list(rest, doubtful);
       }
       return true;
     });
-    if (bm25_) {
-      const double rarity = bm25_->rarity(documents);
-      for (Match& match : std::span(matches_).subspan(first)) {
-        match.search_score = rarity * Bm25::saturate(match.search_score);
-      }
-    }
+    postings_.documents_with_term.push_back(documents);
   }
 
   /// Takes the trailing fields off the front of `rest`, and says whether they are within bounds.
@@ -185,108 +112,53 @@ class MatchCollector {
     return true;
   }
 
-  /// `occurrences` is the end of the cursor's key: empty if the entries' tags hold them.
-  void add_key(std::string_view occurrences, bool doubtful) {
-    Match shared{.key = static_cast<uint32_t>(keys_.size())};
-    const bool tagged = occurrences.empty();
+  /// `occurrences` is the end of the cursor's key.
+  void read_list(std::string_view occurrences, bool doubtful) {
+    PostingList& list = postings_.lists.emplace_back(
+        PostingList{std::string(cursor_.key()), postings_.documents_with_term.size()});
     for (; occurrences.size() >= sizeof(Occurrence);
          occurrences.remove_prefix(sizeof(Occurrence))) {
-      add_score(shared, load<Occurrence>(occurrences.data()));
+      list.occurrences.push_back(load<Occurrence>(occurrences.data()));
     }
-    keys_.emplace_back(cursor_.key());
-    entries_.clear();
-    cursor_.read_key(entries_);
-    reading_.keys_examined += entries_.size();
+    list.entries.reserve(cursor_.count());
+    cursor_.read_key(list.entries);
+    reading_.keys_examined += list.entries.size();
     if (doubtful) {
-      remove_entries_without_prefix();
+      remove_entries_without_prefix(list.entries);
     }
-    for (const Entry entry : entries_) {
-      Match& match = matches_.emplace_back(shared);
-      match.entry = entry;
-      if (tagged) {
-        add_score(match, tags_.unpack(entry.tag()));
-      }
-    }
-    run_ends_.push_back(matches_.size());
   }
 
-  void add_score(Match& match, Occurrence occurrence) const {
-    const double weight = search_.spec.fields.at(occurrence.field).weight;
-    match.text_score += text_score(occurrence, weight);
-    match.search_score += bm25_ ? bm25_->frequency(occurrence, weight) : 0;
-  }
-
-  void remove_entries_without_prefix() {
+  void remove_entries_without_prefix(std::vector<Entry>& entries) {
     storage::RecordCursor documents(reading_.transaction, search_.state.documents);
-    reading_.documents_examined += entries_.size();
-    std::erase_if(entries_, [&](Entry entry) {
+    reading_.documents_examined += entries.size();
+    std::erase_if(entries, [&](Entry entry) {
       reading_.interrupt.check();
       return !search_.query.has_prefixed_word(
           bson::View(documents.get(entry.id()).verified_payload().data()));
     });
   }
 
-  /// Each key gave a sorted run. Halving by size moves a long run least often. The merges are
-  /// stable, so that every document's scores are summed in the order of the terms.
-  void merge_runs(size_t first, size_t last) {
-    if (last - first < 2) {
-      return;
-    }
-    const size_t begin = first == 0 ? 0 : run_ends_[first - 1];
-    const size_t end = run_ends_[last - 1];
-    const auto ends = std::span(run_ends_).subspan(first, last - first - 2);
-    const size_t middle =
-        first + 1 + (std::ranges::lower_bound(ends, (begin + end) / 2) - ends.begin());
-    merge_runs(first, middle);
-    merge_runs(middle, last);
-    std::inplace_merge(
-        matches_.data() + begin, matches_.data() + run_ends_[middle - 1], matches_.data() + end,
-        [](const Match& left, const Match& right) { return has_lower_id(left, right); });
-  }
-
-  void sum_repeats() {
-    size_t kept = 0;
-    for (const Match& match : matches_) {
-      if (kept > 0 && matches_[kept - 1].entry.id() == match.entry.id()) {
-        matches_[kept - 1].text_score += match.text_score;
-        matches_[kept - 1].search_score += match.search_score;
-      } else {
-        matches_[kept++] = match;
-      }
-    }
-    matches_.resize(kept);
-  }
-
-  void remove_excluded() {
-    entries_.clear();
+  void read_excluded() {
     for (const std::string& term : search_.query.excluded_terms()) {
       ++reading_.seeks;
       for_each_key(cursor_, start_of_term(search_, term), [&] {
         reading_.interrupt.check();
-        cursor_.read_key(entries_);
+        cursor_.read_key(postings_.excluded);
         return true;
       });
     }
-    reading_.keys_examined += entries_.size();
-    std::ranges::stable_sort(entries_);
-    std::erase_if(matches_, [&](const Match& match) {
-      return std::ranges::binary_search(entries_, match.entry.id(), {}, &Entry::id);
-    });
+    reading_.keys_examined += postings_.excluded.size();
+    std::ranges::stable_sort(postings_.excluded);
   }
 
   const Search& search_;
   Reading& reading_;
-  std::vector<std::string>& keys_;
   EntryCursor cursor_;
-  OccurrenceTags tags_;
-  std::optional<Bm25> bm25_;
-  std::vector<Entry> entries_;
-  std::vector<Match> matches_;
-  std::vector<size_t> run_ends_;
+  Postings postings_;
 };
 
-/// Collects every match at the first call. For an order it keeps a heap, so that the best few cost
-/// no sort of the rest.
+/// Reads every posting at the first call. For an order it keeps the matches in a heap, so that the
+/// best few cost no sort of the rest.
 class MatchReader : public Reader {
  public:
   explicit MatchReader(const Search& search)
@@ -295,52 +167,62 @@ class MatchReader : public Reader {
                                                             : &Match::search_score} {}
 
   bool read(Reading& reading, size_t wanted, std::vector<Hit>& hits) override {
-    start(reading);
     std::optional<EntryCursor> cursor;
     if (may_be_stale_) {
       cursor.emplace(reading.transaction, search_.state.entries);
     }
-    while (wanted > 0 && !matches_.empty()) {
+    while (wanted > 0 && settle_next(reading)) {
       const Match match = take_next();
-      if (!cursor ||
-          (cursor->seek_exact(keys_[match.key], match.entry) && cursor->entry() == match.entry)) {
+      if (!cursor || (cursor->seek_exact(scorer_->key_of(match), match.entry) &&
+                      cursor->entry() == match.entry)) {
         const double search_score = search_.needs_search_score ? match.search_score : -1;
         hits.push_back({.id = match.entry.id(), .metadata = {match.text_score, search_score}});
         --wanted;
       }
     }
-    return !matches_.empty();
+    return !matches_.empty() || !scorer_ || !scorer_->is_done();
   }
 
   std::optional<uint64_t> count(Reading& reading) override {
     if (may_be_stale_ || search_.query.needs_confirmation()) {
       return std::nullopt;
     }
-    start(reading);
-    return std::exchange(matches_, {}).size();
+    uint64_t count = 0;
+    while (settle_next(reading)) {
+      count += std::exchange(matches_, {}).size();
+    }
+    return count;
   }
 
-  void suspend() override { may_be_stale_ = started_; }
+  void suspend() override { may_be_stale_ = scorer_.has_value(); }
 
  private:
   struct IsWorse {
     double Match::* score;
 
     bool operator()(const Match& left, const Match& right) const {
-      return left.*score != right.*score ? left.*score < right.*score : has_lower_id(right, left);
+      return left.*score != right.*score ? left.*score < right.*score
+                                         : right.entry.id() < left.entry.id();
     }
   };
 
-  void start(Reading& reading) {
-    if (std::exchange(started_, true)) {
-      return;
+  /// Scores until no unscored match can come before the next one, and says whether there is one.
+  bool settle_next(Reading& reading) {
+    if (!scorer_) {
+      scorer_.emplace(search_, PostingReader(search_, reading).read());
     }
-    matches_ = MatchCollector(search_, reading, keys_).collect();
-    if (search_.order == Search::Order::kRecord) {
-      std::ranges::reverse(matches_);
-    } else {
-      std::ranges::make_heap(matches_, is_worse_);
+    while (!scorer_->is_done() &&
+           (matches_.empty() || matches_.front().search_score < scorer_->ceiling())) {
+      std::vector<Match> more = scorer_->score_more(reading.interrupt);
+      more.insert(more.end(), matches_.begin(), matches_.end());
+      matches_ = std::move(more);
+      if (search_.order == Search::Order::kRecord) {
+        std::ranges::reverse(matches_);
+      } else {
+        std::ranges::make_heap(matches_, is_worse_);
+      }
     }
+    return !matches_.empty();
   }
 
   Match take_next() {
@@ -354,10 +236,9 @@ class MatchReader : public Reader {
 
   const Search& search_;
   IsWorse is_worse_;
-  std::vector<std::string> keys_;
+  std::optional<Scorer> scorer_;
   std::vector<Match> matches_;
-  bool started_ = false;
-  /// Whether writes may have removed a match since it was collected.
+  /// Whether writes may have removed a match since it was read.
   bool may_be_stale_ = false;
 };
 

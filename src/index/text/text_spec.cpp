@@ -38,7 +38,7 @@ class PassageWalk {
   const Language& language_of(bson::View document, const Language& outer) const {
     const Value name = document[spec_.language_override];
     if (name.is_missing()) {
-      return outer;
+      return outer;  // NOLINT(bugprone-return-const-ref-from-parameter): languages are static.
     }
     const Language* language = name.is_string() ? find_language(name.as_string()) : nullptr;
     if (language == nullptr) {

@@ -28,6 +28,7 @@ Step find_records(const Request& request, const Candidate& candidate, bool is_br
     return index_scan(candidate, !is_branch && !candidate.fetches && request.needs_values());
   }
   std::vector<Plan> branches;
+  branches.reserve(candidate.branches.size());
   for (const Candidate& branch : candidate.branches) {
     branches.push_back(candidate.shape == Shape::kUnion ? build(request, branch, true)
                                                         : Plan{index_scan(branch, false)});

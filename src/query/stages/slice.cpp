@@ -86,9 +86,10 @@ std::optional<uint64_t> rows_taken_by(std::span<const StagePointer> stages) {
       return skipped + limit->rows();
     }
     const auto* skip = as<SkipStage>(stage);
-    if (skip == nullptr || (skipped += skip->rows()) > INT64_MAX) {
+    if (skip == nullptr || skipped + skip->rows() > INT64_MAX) {
       break;
     }
+    skipped += skip->rows();
   }
   return std::nullopt;
 }

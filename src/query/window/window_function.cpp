@@ -21,7 +21,7 @@ using expr::subtract;
 
 /// A function of which each partition gets a fresh copy, with whatever state it has captured.
 template <typename Step>
-WindowFunction stepwise(Step step) {
+WindowFunction stepwise(const Step& step) {
   return [step](Partition partition, Context& /*context*/) -> Column {
     return [step = step, partition](size_t position, Context& context) mutable {
       return step(partition, position, context);
@@ -230,7 +230,7 @@ WindowFunction parse_derivative(const WindowCall& call) {
 
 /// Folds each frame with a copy of `empty`, and starts again only when the frame's start moves.
 template <typename Fold>
-WindowFunction fold_frames(const WindowCall& call, Fold empty) {
+WindowFunction fold_frames(const WindowCall& call, const Fold& empty) {
   return stepwise(
       [window = Window(call.window, call.order, call.scope), empty, fold = empty, folded = Frame{}](
           Partition partition, size_t position, Context& context) mutable {
