@@ -51,7 +51,8 @@ function unlessAbsent(action, otherwise) {
 }
 
 function requireDocument(value, role) {
-  if (value === null || typeof value !== 'object' || Array.isArray(value) || value._bsontype) {
+  if (value === null || typeof value !== 'object' || Array.isArray(value) ||
+      Object.getPrototypeOf(value)?._bsontype) {
     refuse(`${role} must be a document, such as {}`);
   }
   return value;

@@ -8,6 +8,7 @@ const { MODIFICATIONS, WRITES, commandFor, findAndModifyCommand } = require('wri
 class ExplainedFind extends FindCursor {
   #verbosity;
   #explanation = null;
+  #isRead = false;
 
   constructor(database, command, verbosity) {
     super(database, command);
@@ -21,11 +22,22 @@ class ExplainedFind extends FindCursor {
 
   finish() { return this.#explanation ??= this.explain(this.#verbosity); }
   count() { return explain(this._database, this._countCommand(true), this.#verbosity); }
-  next() { return this.finish(); }
+  hasNext() { return !this.#isRead; }
+  tryNext() { return this.hasNext() ? this.next() : null; }
+  itcount() { return [...this].length; }
   toArray() { return [this.finish()]; }
   forEach(visit) { visit(this.finish()); }
   toJSON() { return this.finish(); }
   _cursorDocuments() { return this.finish(); }
+
+  next() {
+    this.#isRead = true;
+    return this.finish();
+  }
+
+  *[Symbol.iterator]() {
+    if (this.hasNext()) yield this.next();
+  }
 
   _display() {
     const { IN_FULL } = require('output.js');

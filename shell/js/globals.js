@@ -4,7 +4,7 @@ const { refuse } = require('errors.js');
 const { connectToServer } = require('connection.js');
 const { Database } = require('database.js');
 const { Decimal128, Double, Int32, Long } = require('numbers.js');
-const { IN_FULL, nextPage, print, printError, printjson, settings } = require('output.js');
+const { IN_FULL, log, logError, nextPage, print, printjson, settings } = require('output.js');
 const { STANDARD_OUTPUT } = require('text.js');
 const { BSONValue, ...types } = require('types.js');
 
@@ -86,7 +86,7 @@ const GLOBALS = {
   cls: () => native.write(STANDARD_OUTPUT, '\x1B[H\x1B[2J'),
   config,
   connect,
-  console: { log: print, info: print, debug: print, warn: printError, error: printError },
+  console: { log, info: log, debug: log, warn: logError, error: logError },
   exit: quit,
   help: () => require('help.js').overview(),
   it: nextPage,

@@ -59,7 +59,8 @@ exports.methods = {
   suggestIndexes() { return require('tuning.js').suggestIndexes(this._database, this._name); },
 
   stats(options) {
-    const scale = typeof options === 'number' ? options : options?.scale;
+    const { scale, ...others } = typeof options === 'number' ? { scale: options } : options ?? {};
+    for (const name of Object.keys(others)) refuse(`stats takes scale, not '${name}'`);
     return storageStats(this, scale);
   },
 

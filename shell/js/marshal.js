@@ -78,9 +78,11 @@ const DISASSEMBLERS = new Map([
   [types.Timestamp, timestamp => [Type.timestamp, BigInt.asIntN(64, timestamp.toBigInt())]],
   [Function, code =>
     code === types.MinKey || code === types.MaxKey ? takeApart(code()) : [Type.code, String(code)]],
-  ...[Symbol, Promise, String, Number, Boolean].map(type => [type, () => {
-    throw new BSONError(`a ${type.name} cannot stand for a document, or be stored in one`);
-  }]),
+  // Most of these have no fields, and as a filter `{}` would select every document.
+  ...[Symbol, Promise, String, Number, Boolean, Error, ArrayBuffer, DataView, WeakMap, WeakSet]
+    .map(type => [type, () => {
+      throw new BSONError(`a ${type.name} cannot stand for a document, or be stored in one`);
+    }]),
 ].map(([type, disassemble]) => [type.prototype, disassemble]));
 
 /** Gives the BSON type of an object, and the one or two parts that make up its value. */

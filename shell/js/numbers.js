@@ -49,8 +49,7 @@ const LARGEST_AS_NUMBER = 2n ** 52n;
 function toBigInt(value) {
   if (value instanceof Long) return value.toBigInt();
   if (typeof value !== 'string' && typeof value !== 'bigint') {
-    const whole = Math.trunc(Number(value));
-    if (Number.isSafeInteger(whole)) return BigInt(whole);
+    if (Number.isSafeInteger(Number(value))) return BigInt(Number(value));
     throw new BSONError(`${value} is not an exact integer; give its digits as a string`);
   }
   if (typeof value === 'string' && !/^[-+]?\d+$/.test(value)) {
@@ -64,7 +63,7 @@ const Long = callable(class Long {
   constructor(value = 0, high = undefined) {
     this.value = typeof high === 'number'
       ? BigInt(high | 0) << 32n | BigInt(value >>> 0)
-      : toBigInt(value);
+      : toBigInt(typeof value === 'number' ? Math.trunc(value) : value);
     if (BigInt.asIntN(64, this.value) !== this.value) {
       throw new BSONError(`${this.value} does not fit in 64 bits`);
     }
@@ -107,7 +106,11 @@ const Long = callable(class Long {
   modulo(other) { return new Long(this.value % toBigInt(other)); }
   negate() { return new Long(-this.value); }
 
-  compare(other) { return Math.sign(Number(this.value - toBigInt(other))); }
+  compare(other) {
+    const given = typeof other === 'number' && !Number.isNaN(other) ? other : toBigInt(other);
+    return Number(this.value > given) - Number(this.value < given);
+  }
+
   equals(other) { return this.compare(other) === 0; }
   lessThan(other) { return this.compare(other) < 0; }
   lessThanOrEqual(other) { return this.compare(other) <= 0; }

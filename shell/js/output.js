@@ -50,6 +50,20 @@ function printResult(value, whole) {
 }
 
 /** A script's own strings reach a file or a pipe unchanged, since they may be data. */
+/** Fills the `%s`, `%d` and their relatives in a first string, as `console.log` does. */
+function formatted([first, ...rest]) {
+  if (typeof first !== 'string' || rest.length === 0) return [first, ...rest];
+  const show = value => typeof value === 'string' ? value : require('inspect.js').inspect(value);
+  const fillers = { s: show, d: Number, i: parseInt, f: parseFloat, j: JSON.stringify, o: show };
+  const text = first.replace(/%([sdifjoO%])/g, (mark, letter) => {
+    if (letter === '%') return letter;
+    return rest.length > 0 ? fillers[letter.toLowerCase()](rest.shift()) : mark;
+  });
+  return [text, ...rest];
+}
+
+const logTo = stream => (...values) => printTo(stream, values.length > 0 ? formatted(values) : []);
+
 function printTo(stream, values, options) {
   const isRaw = value => typeof value === 'string' && !toTerminal && stream === STANDARD_OUTPUT;
   writeLine(values.map(value => isRaw(value) ? value : render(value, options)).join(' '), stream);
@@ -89,8 +103,9 @@ Object.assign(exports, {
   IN_FULL,
   describeError,
   nextPage,
+  log: logTo(STANDARD_OUTPUT),
+  logError: logTo(STANDARD_ERROR),
   print: (...values) => printTo(STANDARD_OUTPUT, values),
-  printError: (...values) => printTo(STANDARD_ERROR, values),
   printResult,
   printjson: (...values) => printTo(STANDARD_OUTPUT, values, { ...IN_FULL, compact: false }),
   settings,

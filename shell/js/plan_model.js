@@ -29,8 +29,10 @@ const NOTES = [
   ({ skipAmount }) => skipAmount && `skip ${skipAmount}`,
   ({ transformBy }) => transformBy && inline(transformBy),
   ({ strategy }) => strategy && `strategy ${strategy}`,
-  ({ blocksRead, blocksTotal }) =>
-    blocksTotal && `read ${formatCount(blocksRead)} of ${formatCount(blocksTotal)} blocks`,
+  ({ mergedWalks }) => mergedWalks && `merges ${mergedWalks} walks in order`,
+  ({ blockFilters, blocksTotal }) => blockFilters && `of ${formatCount(blocksTotal)} blocks, ` +
+    blockFilters.map(one => `${one.indexName} leaves ${formatCount(one.blocksLeft)}`).join(', '),
+  ({ blocksRead }) => blocksRead !== undefined && `blocks read: ${formatCount(blocksRead)}`,
 ];
 
 /** A figure is undefined where the plan was not run. */

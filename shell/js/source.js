@@ -3,6 +3,7 @@
 const WORDS_BEFORE_AN_OPERAND = /(?:^|[^\w$.])(?:return|typeof|case|in|of|else|void|yield|throw)$/;
 const REGEX = /\/(?:\[(?:\\.|[^\]\\\n])*\]|\\.|[^/\\\n[])+\/\w*/y;
 const TOKEN = /\s+|\/\/.*|[\w$]+|'(?:\\.|[^'\\\n])*'?|"(?:\\.|[^"\\\n])*"?|[^]/y;
+const OPENERS = new Map([[')', '('], [']', '['], ['}', '{']]);
 
 /** Follows brackets, strings and comments through source that comes a line at a time. */
 class Scanner {
@@ -54,7 +55,8 @@ class Scanner {
     const token =
       at(/\/\*|\/\/.*|\+\+|--/y) ?? (expectsOperand ? at(REGEX) : undefined) ?? at(TOKEN);
     if (['(', '[', '{', '`', '/*'].includes(token)) this.#open.push(token);
-    if ([')', ']', '}'].includes(token)) this.#open.pop();
+    // No further line can mend a bracket that is closed by another kind, so it ends the statement.
+    if (OPENERS.has(token) && !this.#open.pop()?.endsWith(OPENERS.get(token))) this.#open = [];
     if (!/^(\s|\/\/|\/\*)/.test(token)) this.#previous = token;
     return token;
   }

@@ -76,8 +76,8 @@ const INDEX_COLUMNS = [
   ['name', ({ name }) => name],
   ['kind', describeKind],
   ['keys', describeKey],
-  ['>entries', ({ entries }) => formatCount(entries)],
-  ['>distinct', ({ distinctKeys }) => formatCount(distinctKeys)],
+  ['>entries', ({ entries, spec }) => spec.granularity ? '-' : formatCount(entries)],
+  ['>distinct', ({ distinctKeys, spec }) => spec.granularity ? '-' : formatCount(distinctKeys)],
   ['>size', ({ sizeBytes }) => formatBytes(sizeBytes)],
   ['>uses', ({ accesses }) => formatCount(accesses.ops)],
 ];
@@ -93,6 +93,7 @@ function describeSuggestion({ createIndex, speedup, sizeBytes, keysPerWrite, ...
   const [before, after] = [more.docsExaminedBefore, more.docsExaminedAfter].map(formatCount);
   return [
     `${position + 1}. ${paint(oneLine(createIndex), 'cyan')}`,
+    ...more.insteadOf ? [`   a smaller choice in place of ${oneLine(inline(more.insteadOf))}`] : [],
     `   gain: about ${speedup} times cheaper; documents examined go from ${before} to ${after}`,
     `   price: about ${formatBytes(sizeBytes)}; keys written for each insert: ${keysPerWrite}`,
   ];
@@ -108,6 +109,6 @@ exports.suggestIndexes = (database, collectionName, query) => {
   const reasons = warnings.map(({ name, reason }) => [oneLine(name), oneLine(reason)]);
   return displayedAs(suggestions, () => [
     ...suggestions.length > 0 ? suggestions.flatMap(describeSuggestion) : [nothing],
-    ...section('Indexes to reconsider', reasons),
+    ...section(query ? 'Paths to check' : 'Indexes and paths to reconsider', reasons),
   ].join('\n'));
 };

@@ -49,6 +49,16 @@ std::string_view placeholder(Value literal) {
   return found != std::end(kPlaceholders) ? found->second : "?";
 }
 
+/// It needs another kind of index than other regular expressions do.
+bool is_anchored_regex(bson::Field field) {
+  if (field.value.is(bson::Type::kRegex)) {
+    return field.value.as_regex().pattern.starts_with('^') &&
+           field.value.as_regex().options.find('i') == std::string_view::npos;
+  }
+  return field.name == "$regex" && field.value.is_string() &&
+         field.value.as_string().starts_with('^');
+}
+
 bool is_structure(Value value, Syntax syntax) {
   return syntax == Syntax::kNames ||
          (syntax != Syntax::kFilter && value.is_string() && value.as_string().starts_with('$')) ||
@@ -80,7 +90,7 @@ void append_masked(bson::Field field, Syntax syntax, Builder& shape) {
     return;
   }
   if (!value.is_document() && (!value.is_array() || is_literal_list(field, syntax))) {
-    shape.append(name, placeholder(value));
+    shape.append(name, is_anchored_regex(field) ? "?prefix" : placeholder(value));
     return;
   }
   value.is_array() ? shape.open_array(name) : shape.open_document(name);

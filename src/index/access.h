@@ -128,8 +128,9 @@ class Access {
   /// The name of a stage that must see each fetched document, such as "TEXT_MATCH"; else empty.
   virtual std::string_view refining_stage() const { return {}; }
   virtual void describe_refining(bson::Builder& /*stage*/) const {}
-  /// That stage's work: says whether the document matches, and may set its scores.
-  virtual bool refine(bson::View /*document*/, expr::Metadata& /*metadata*/) const { return true; }
+  /// That stage's work: says whether the document matches. If it `may_have_changed` since the index
+  /// was read, nothing that the index has said counts.
+  virtual bool refine(bson::View /*document*/, bool /*may_have_changed*/) const { return true; }
 };
 
 /// An index's way to rule out whole blocks of records before a scan. Immutable.
@@ -144,6 +145,14 @@ class BlockFilter {
   virtual std::vector<storage::RecordRange> narrow(
       const storage::Transaction& transaction,
       std::span<const storage::RecordRange> ranges) const = 0;
+
+  struct Rehearsal {
+    bool may_match;
+    size_t summary_bytes;
+  };
+  /// Summarises and tests a block whose documents have these `Keys::summary` items. It reads
+  /// nothing, so the index need not exist.
+  virtual Rehearsal rehearse(std::string_view items) const = 0;
 };
 
 /// An index's answer to a Demand. All of it borrows from the index, its state and the filters.

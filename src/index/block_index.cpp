@@ -47,10 +47,20 @@ struct Block {
   }
 };
 
-class SummaryFilter : public BlockFilter {
+}  // namespace
+
+class BlockIndex::Filter : public BlockFilter {
  public:
-  SummaryFilter(BlockIndex::Test test, storage::RecordTable summaries, uint64_t granularity)
-      : test_(std::move(test)), summaries_(summaries), granularity_(granularity) {}
+  Filter(const BlockIndex& index, Test test, storage::RecordTable summaries)
+      : index_(index),
+        test_(std::move(test)),
+        summaries_(summaries),
+        granularity_(index.granularity_) {}
+
+  Rehearsal rehearse(std::string_view items) const override {
+    const std::string summary = index_.summarize(items, 1);
+    return {!items.empty() && (summary.empty() || test_(summary)), summary.size()};
+  }
 
   uint64_t granularity() const override { return granularity_; }
 
@@ -84,12 +94,11 @@ class SummaryFilter : public BlockFilter {
     }
   }
 
-  BlockIndex::Test test_;
+  const BlockIndex& index_;
+  Test test_;
   storage::RecordTable summaries_;
   uint64_t granularity_;
 };
-
-}  // namespace
 
 /// Holds one block open, so that a run of inserts costs one write for each block.
 class BlockIndex::Writer : public SummaryWriter {
@@ -225,8 +234,7 @@ void BlockIndex::normalize(bson::View specification, bson::Builder& stored) {
 
 void BlockIndex::offer(const Demand& demand, const IndexState& state, Offers& offers) const {
   if (Test test = make_test(demand, state)) {
-    offers.block_filter =
-        std::make_shared<SummaryFilter>(std::move(test), state.summaries, granularity_);
+    offers.block_filter = std::make_shared<Filter>(*this, std::move(test), state.summaries);
   }
 }
 

@@ -46,6 +46,7 @@ class BlockIndex : public Index {
   virtual std::string summarize(std::string_view items, double growth) const = 0;
 
  private:
+  class Filter;
   class Writer;
 
   /// Adds `items` to a summary that is not empty. False if it is too full and must be made afresh.

@@ -83,6 +83,10 @@ struct IndexKind {
   /// If not, it takes no collation, and does not inherit its collection's.
   bool supports_collation = false;
   bool one_per_collection = false;
+
+  /// When the advisor tries `{PATH: name}`.
+  enum class Advice { kNever, kWhereKeysFail, kToSaveSpace };
+  Advice advice = Advice::kNever;
 };
 
 /// `IndexKind::make` for a class that is constructed from its IndexSpec.

@@ -12,7 +12,6 @@ namespace {
 using bson::Value;
 using Kind = expr::Filter::Kind;
 
-/// The kinds that a word in a key pattern selects.
 constexpr const IndexKind* kNamedKinds[] = {
     &kHashedKind, &kTextKind,  &kNgramKind,      &kMinMaxKind,
     &kSetKind,    &kBloomKind, &kTokenBloomKind, &kNgramBloomKind,
@@ -150,6 +149,9 @@ bson::Document normalize_specification(bson::View specification,
     fail(name == "*" ? Code::kBadValue : Code::kCannotCreateIndex, "'{}' is no name for an index",
          name);
   }
+  if (options.integer("v").value_or(2) != 2) {
+    fail(Code::kCannotCreateIndex, "every index has version 2; leave out 'v'");
+  }
   check_option_names(kind, options);
   check_abilities(kind, options);
 
@@ -208,6 +210,10 @@ std::string default_index_name(bson::View key) {
                                     : "");
   }
   return name;
+}
+
+std::span<const IndexKind* const> named_kinds() {
+  return kNamedKinds;
 }
 
 std::vector<std::string_view> index_kind_names() {

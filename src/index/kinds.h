@@ -25,6 +25,9 @@ std::string default_index_name(bson::View key);
 /// Throws unless `seconds` is a valid `expireAfterSeconds`.
 void check_expiry(bson::Value seconds, Code code);
 
+/// Those that a word in a key pattern selects.
+std::span<const IndexKind* const> named_kinds();
+
 std::vector<std::string_view> index_kind_names();
 
 }  // namespace sheaf::index

@@ -3,11 +3,15 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "storage/record_cursor.h"
 
 namespace sheaf::index {
 namespace {
+
+/// Each walk costs a seek before the first result.
+constexpr size_t kMostMergedWalks = 200;
 
 std::string whole_key(bson::View values, std::span<const RangeAccess::Column> columns,
                       const bson::Collator* collator) {
@@ -73,6 +77,8 @@ class RangeAccess::RangeReader : public Reader {
   }
 
  private:
+  friend class MergingReader;
+
   bool advance(const Reading& reading) {
     if (finished_) {
       return false;
@@ -168,6 +174,84 @@ class RangeAccess::RangeReader : public Reader {
   bson::Builder builder_;
 };
 
+/// Each reader in the heap stands on an entry that has not been given yet.
+class RangeAccess::MergingReader : public Reader {
+ public:
+  MergingReader(const RangeAccess& access, bool cover) : access_(access), cover_(cover) {
+    for (const RangeAccess& part : access.parts_) {
+      behind_.push_back(&readers_.emplace_back(part, cover));
+    }
+  }
+
+  bool read(Reading& reading, size_t wanted, std::vector<Hit>& hits) override {
+    for (size_t steps = 0; steps < wanted && catch_up(reading); ++steps) {
+      std::ranges::pop_heap(heap_, comes_later());
+      RangeReader& reader = *behind_.emplace_back(heap_.back().reader);
+      const storage::Entry entry = heap_.back().entry;
+      heap_.pop_back();
+      // The first reader's bitmap serves for all.
+      if (!access_.shape_.multikey || readers_.front().is_new(entry.id())) {
+        hits.push_back(
+            {cover_ ? reader.covering_document(reading, entry) : bson::View(), entry.id()});
+      }
+    }
+    return !heap_.empty() || !behind_.empty();
+  }
+
+  void suspend() override {
+    std::ranges::for_each(readers_, &RangeReader::suspend);
+    // Resuming after the neighbouring id finds the same entry again, if it is still there.
+    for (const Head& head : std::exchange(heap_, {})) {
+      head.reader->last_entry_ = {{head.entry.id().value + (access_.backward_ ? 1 : -1)}, 0};
+      behind_.push_back(head.reader);
+    }
+  }
+
+ private:
+  struct Head {
+    /// What follows the columns that tell the walks apart.
+    std::string_view rest_of_key;
+    storage::Entry entry;
+    RangeReader* reader;
+  };
+
+  struct ComesLater {
+    bool backward;
+
+    bool operator()(const Head& left, const Head& right) const {
+      const auto order =
+          std::tie(left.rest_of_key, left.entry) <=> std::tie(right.rest_of_key, right.entry);
+      return backward ? order < 0 : order > 0;
+    }
+  };
+
+  ComesLater comes_later() const { return {access_.backward_}; }
+
+  /// Moves on the readers whose entry has been given, and says whether any entry is left.
+  bool catch_up(Reading& reading) {
+    for (RangeReader* reader : behind_) {
+      if (reader->advance(reading)) {
+        ++reading.keys_examined;
+        std::string_view key = reader->walk_->cursor().key();
+        for (const Column& column : std::span(access_.columns_).first(access_.merged_columns_)) {
+          key.remove_prefix(bson::key_length(key, column.field->direction));
+        }
+        heap_.push_back({key, reader->walk_->cursor().entry(), reader});
+        std::ranges::push_heap(heap_, comes_later());
+      }
+      reader->collect_counts(reading);
+    }
+    behind_.clear();
+    return !heap_.empty();
+  }
+
+  const RangeAccess& access_;
+  bool cover_;
+  std::deque<RangeReader> readers_;
+  std::vector<Head> heap_;
+  std::vector<RangeReader*> behind_;
+};
+
 RangeAccess::RangeAccess(const IndexState& state, std::vector<Column> columns, Shape shape)
     : state_(state), columns_(std::move(columns)), shape_(shape) {
   size_t bounded = columns_.size();
@@ -199,6 +283,40 @@ void RangeAccess::restrict_to(bson::View min, bson::View max, const bson::Collat
 }
 
 void RangeAccess::try_order(const expr::SortOrder& order) {
+  if (!try_walking_in_order(order)) {
+    try_merging(order);
+  }
+}
+
+void RangeAccess::try_merging(const expr::SortOrder& order) {
+  std::vector<std::vector<Column>> parts{columns_};
+  for (size_t position = 0; position + 1 < columns_.size() && !gives_order; ++position) {
+    const Column& column = columns_[position];
+    const auto sorts_by_it = [&](const expr::SortOrder::Part& part) {
+      return part.path.dotted() == column.field->path.dotted();
+    };
+    if (!column.values || column.values->intervals().empty() || !column.values->has_only_points() ||
+        parts.size() * column.values->intervals().size() > kMostMergedWalks ||
+        (!is_fixed(column) && std::ranges::any_of(order.parts(), sorts_by_it))) {
+      return;
+    }
+    for (const std::vector<Column>& wider : std::exchange(parts, {})) {
+      for (const Interval& point : column.values->intervals()) {
+        parts.emplace_back(wider)[position].values = IntervalSet(point);
+      }
+    }
+    if (RangeAccess first(state_, parts.front(), shape_); first.try_walking_in_order(order)) {
+      gives_order = true;
+      backward_ = first.backward_;
+      merged_columns_ = position + 1;
+    }
+  }
+  for (size_t part = 0; gives_order && part < parts.size(); ++part) {
+    parts_.emplace_back(state_, std::move(parts[part]), shape_).backward_ = backward_;
+  }
+}
+
+bool RangeAccess::try_walking_in_order(const expr::SortOrder& order) {
   std::optional<bool> backward;
   auto column = columns_.begin();
   for (const expr::SortOrder::Part& part : order.parts()) {
@@ -213,17 +331,18 @@ void RangeAccess::try_order(const expr::SortOrder& order) {
     column =
         std::find_if(column, columns_.end(), [&](const Column& next) { return !is_fixed(next); });
     if (column == columns_.end() || !sorts_part(*column)) {
-      return;
+      return false;
     }
     const bool opposite = column->field->direction != part.direction;
     if (backward.value_or(opposite) != opposite) {
-      return;
+      return false;
     }
     backward = opposite;
     ++column;
   }
   gives_order = true;
   backward_ = backward.value_or(false);
+  return true;
 }
 
 void RangeAccess::try_skipping(std::string_view path) {
@@ -253,6 +372,9 @@ Probe RangeAccess::probe(const storage::Transaction& transaction, size_t budget)
 }
 
 std::unique_ptr<Reader> RangeAccess::open(bool cover) const {
+  if (!parts_.empty()) {
+    return std::make_unique<MergingReader>(*this, cover);
+  }
   return std::make_unique<RangeReader>(*this, cover);
 }
 
@@ -264,6 +386,9 @@ bool RangeAccess::covers(std::string_view path) const {
 }
 
 void RangeAccess::describe(bson::Builder& stage) const {
+  if (!parts_.empty()) {
+    stage.append("mergedWalks", static_cast<int32_t>(parts_.size()));
+  }
   stage.append("direction", backward_ ? "backward" : "forward").open_document("indexBounds");
   if (!min_.empty() || !max_.empty()) {
     stage.append("startKey", min_).append("endKey", max_).close();

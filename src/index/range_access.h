@@ -32,7 +32,8 @@ class RangeAccess : public Access {
   /// Replaces the bounds with the keys from `min` up to `max`, either of which may be empty.
   void restrict_to(bson::View min, bson::View max, const bson::Collator* collator);
 
-  /// Sets `gives_order`, and the direction of the walk, if that can yield `order`.
+  /// Sets `gives_order` if one walk can yield `order`, in either direction, or else a merge of one
+  /// walk for each value of the leading fields.
   void try_order(const expr::SortOrder& order);
 
   /// Sets `skips_repeats` if only fields with one value come before `path`.
@@ -45,6 +46,10 @@ class RangeAccess : public Access {
 
  private:
   class RangeReader;
+  class MergingReader;
+
+  bool try_walking_in_order(const expr::SortOrder& order);
+  void try_merging(const expr::SortOrder& order);
 
   bool is_fixed(const Column& column) const { return column.values && column.values->is_point(); }
 
@@ -55,6 +60,9 @@ class RangeAccess : public Access {
   /// The whole key, if every field has one value.
   std::string only_key_;
   bool backward_ = false;
+  /// The walks that are merged, if any, and how many columns tell them apart.
+  std::vector<RangeAccess> parts_;
+  size_t merged_columns_ = 0;
   size_t distinct_column_ = 0;
   bson::View min_;
   bson::View max_;

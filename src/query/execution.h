@@ -45,7 +45,16 @@ class Host {
       const catalog::Name& name) const = 0;
 };
 
-enum class Counter { kReturned, kKeys, kDocuments, kSeeks, kSpilledBytes, kNanoseconds, kThreads };
+enum class Counter {
+  kReturned,
+  kKeys,
+  kDocuments,
+  kSeeks,
+  kBlocks,
+  kSpilledBytes,
+  kNanoseconds,
+  kThreads
+};
 
 /// What a stage, or a whole statement, has done. Thread-safe.
 class Counters {

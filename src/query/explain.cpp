@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "bson/json.h"
+#include "query/access/collection_scan.h"
 #include "query/access/index_scan.h"
 #include "query/stages/match.h"
 
@@ -113,6 +114,10 @@ class PlanWriter {
         .append("docsExamined", number(own[Counter::kDocuments]));
     if (own[Counter::kSeeks] > 0) {
       output.append("seeks", number(own[Counter::kSeeks]));
+    }
+    if (const auto* scan = as<CollectionScanStage>(steps.back().stage);
+        scan != nullptr && scan->settings().blocks) {
+      output.append("blocksRead", number(own[Counter::kBlocks]));
     }
     output.append("usedDisk", own[Counter::kSpilledBytes] > 0)
         .append("spilledBytes", number(own[Counter::kSpilledBytes]));

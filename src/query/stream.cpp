@@ -7,17 +7,21 @@ namespace {
 
 /// All the time that this thread has given to stages.
 thread_local int64_t timed_nanoseconds = 0;
+/// Those of the innermost stage that this thread is timing.
+thread_local Counters* running_counters = nullptr;
 
 }  // namespace
 
 void StageTimer::start() {
   timed_before_ = timed_nanoseconds;
+  outer_ = std::exchange(running_counters, counters_);
   elapsed_.emplace();
 }
 
 void StageTimer::stop() {
   const int64_t own = elapsed_->nanoseconds() - (timed_nanoseconds - timed_before_);
   timed_nanoseconds += own;
+  running_counters = outer_;
   counters_->add(Counter::kNanoseconds, own);
 }
 
@@ -25,7 +29,8 @@ Stream::Stream(const Stage& stage, Execution& execution, StreamPointer input)
     : stage_(stage),
       execution_(execution),
       input_(std::move(input)),
-      counters_(execution.counters_of(stage)) {}
+      counters_(execution.counters_of(stage)),
+      credited_(counters_ != nullptr ? counters_ : running_counters) {}
 
 bool Stream::next(Batch& batch, size_t wanted) {
   const StageTimer timer(counters_);
@@ -70,8 +75,8 @@ void Stream::note(Counter counter, uint64_t amount) const {
            "{} needs more memory than its budget, and allowDiskUse is false", stage_.name());
     }
     execution_.totals.add(counter, amount);
-    if (counters_ != nullptr) {
-      counters_->add(counter, amount);
+    if (credited_ != nullptr) {
+      credited_->add(counter, amount);
     }
   }
 }

@@ -55,6 +55,7 @@ class StageTimer {
   Counters* counters_;
   std::optional<Stopwatch> elapsed_;
   int64_t timed_before_ = 0;
+  Counters* outer_ = nullptr;
 };
 
 /// A running stage, from which its consumer pulls batches. One thread uses it at a time.
@@ -109,6 +110,8 @@ class Stream {
   Counters* counters_;
 
  private:
+  /// Its own counters or, in a sub-plan, those of the stage that runs it.
+  Counters* credited_;
   bool finished_ = false;
 };
 

@@ -48,6 +48,21 @@ TEST_CASE_METHOD(Numbers,
   CHECK(engine().state().cursors.size() == 0);
 }
 
+TEST_CASE("an idle cursor gives no document that has stopped matching its $text") {
+  TestDatabase database;
+  database.fill("c", 3000,
+                [](int number) { return fmt::format("{{'_id': {}, 't': 'abc'}}", number); });
+  database.run("{'createIndexes': 'c', 'indexes': [{'key': {'t': 'text'}, 'name': 't'}]}");
+  const bson::Document first =
+      database.run(fmt::format("{{'find': 'c', 'batchSize': 2, 'filter': {}}}",
+                               GENERATE("{'$text': {'$search': 'abc'}}",
+                                        "{'$or': [{'$text': {'$search': 'abc'}}, {'_id': -1}]}")));
+  database.run("{'update': 'c', 'updates': [{'q': {}, 'u': {'$set': {'t': 'z'}}, 'multi': true}]}");
+  for (const bson::Document& found : database.drain(first)) {
+    REQUIRE(found["t"].as_string() == "abc");
+  }
+}
+
 TEST_CASE_METHOD(Numbers, "a cursor ends with its session") {
   const std::string_view session = "{'id': {'$uuid': '00000000-0000-4000-8000-000000000001'}}";
   const bson::Document inside =

@@ -214,6 +214,78 @@ TEST_CASE_METHOD(Skewed, "the advisor suggests what would help the recorded quer
   CHECK(show(run("{'suggestIndexes': 'c'}")["suggestions"]) == "[]");
 }
 
+TEST_CASE_METHOD(Skewed,
+                 "the advisor serves an $or, a join and a substring, and notices a typing error") {
+  const auto advice = [&](std::string_view query) {
+    const bson::Document reply =
+        run(fmt::format("{{'suggestIndexes': 'c', 'query': {{{}}}}}", query));
+    std::string text;
+    for (const bson::Field item : reply["suggestions"].as_view()) {
+      text += show(item.value.as_view()["ns"]) + show(item.value.as_view()["key"]);
+    }
+    return text.empty() ? show(reply["warnings"]) : text;
+  };
+  const std::string_view either =
+      "'find': 'c', 'filter': {'$or': [{'year': 1950}, {'name': 'n7'}]}";
+  CHECK(advice(either) == "'test.c'{'year':1}'test.c'{'name':1}");
+  CHECK(advice("'find': 'c', 'filter': {'name': {'$regex': '1234'}}") ==
+        "'test.c'{'name':'ngram'}");
+  CHECK(advice("'find': 'c', 'filter': {'yeer': 1950}") ==
+        "[{'name':'yeer','reason':'no document has `yeer`'}]");
+  fill("d", kDocuments, [](int number) { return fmt::format("{{'of': {}}}", number); });
+  CHECK(advice("'aggregate': 'c', 'cursor': {}, 'pipeline': [{'$limit': 5}, {'$lookup': "
+               "{'from': 'd', 'localField': 'x', 'foreignField': 'of', 'as': 'd'}}]") ==
+        "'test.d'{'of':1}");
+  index("{'year': 1}");
+  CHECK(advice(either) == "'test.c'{'name':1}");
+  CHECK(reason("{'$or': [{'year': 1950}, {'name': 'n7'}]}", "i1") ==
+        "it serves a branch of the $or, but another branch has no index");
+}
+
+TEST_CASE(
+    "the advisor offers to skip blocks in place of a large index, where that does nearly as well") {
+  TestDatabase database;
+  database.fill("log", 60'000, [](int number) {
+    return fmt::format("{{'at': {}, 'trace': 't{}'}}", number, number * 7919 % 60'000);
+  });
+  const auto last_key = [&](std::string_view filter) {
+    const bson::Document reply = database.run(fmt::format(
+        "{{'suggestIndexes': 'log', 'query': {{'find': 'log', 'filter': {}}}}}", filter));
+    const bson::View suggestions = reply["suggestions"].as_view();
+    return show(suggestions.at(suggestions.count() - 1).as_view()["key"]);
+  };
+  CHECK(last_key("{'at': {'$gte': 5000, '$lt': 5100}}") == "{'at':'minmax'}");
+  CHECK(last_key("{'trace': 't55'}") == "{'trace':'bloom'}");
+  CHECK(last_key("{'trace': {'$gte': 't55', '$lt': 't551'}}") == "{'trace':1}");
+}
+
+TEST_CASE_METHOD(Skewed, "the walks for an $in are merged in order, across batches too") {
+  index("{'x': 1, 'name': 1}");
+  const std::string query = fmt::format(
+      "'find': 'c', 'filter': {{'x': {{'$in': [1, 5, 9]}}}}, 'sort': {{'name': {}}}, 'limit': 30, "
+      "'batchSize': 7",
+      GENERATE(1, -1));
+  CHECK(plan(query) == "LIMIT FETCH IXSCAN i1");
+  CHECK(figure(explain(query), "totalDocsExamined") == 30);
+  CHECK(results("{" + query + "}") == results("{" + query + ", 'hint': {'$natural': 1}}"));
+}
+
+TEST_CASE_METHOD(Skewed, "explain counts the blocks and the joined documents that a run has read") {
+  index("{'year': 'minmax'}");
+  const auto blocks = [&](std::string_view rest) {
+    const bson::Document reply =
+        explain(fmt::format("'find': 'c', 'filter': {{'year': {{'$lt': 1950}}}}{}", rest));
+    return figure(reply, rest.empty() ? "executionStages.blocksRead"
+                                      : "executionStages.inputStage.blocksRead");
+  };
+  CHECK(blocks("") == 10);
+  CHECK(blocks(", 'limit': 1") == 1);
+  const bson::Document joined = explain(
+      "'aggregate': 'c', 'cursor': {}, 'pipeline': [{'$limit': 5}, "
+      "{'$lookup': {'from': 'c', 'localField': 'name', 'foreignField': 'name', 'as': 'same'}}]");
+  CHECK(at(joined, "stages.1.docsExamined").as_integer() >= kDocuments);
+}
+
 TEST_CASE_METHOD(Skewed, "the advisor names indexes that earn nothing") {
   index("{'x': 1}");
   index("{'x': -1, 'y': 1}");

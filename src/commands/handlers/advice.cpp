@@ -1,5 +1,6 @@
 #include "commands/handlers/advice.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "bson/json.h"
@@ -63,14 +64,16 @@ double to_tenths(double number) {
   return std::round(number * 10) / 10;
 }
 
-void append_suggestion(const query::Suggestion& suggestion, const catalog::Name& name,
-                       bson::Builder& entry) {
+void append_suggestion(const query::Suggestion& suggestion, bson::Builder& entry) {
   const bool has_options = !suggestion.collation.view().empty();
   const bson::Document options = bson::document({{"collation", suggestion.collation}});
   const auto for_each_run = [&](double total) {
     return Value::integer(std::llround(total / suggestion.runs));
   };
   entry.append("key", suggestion.key)
+      .append("ns", suggestion.collection.full())
+      .append("insteadOf",
+              suggestion.instead_of.view().empty() ? Value() : Value(suggestion.instead_of))
       .append("options", has_options ? Value(options) : Value())
       .append("queries", Value::integer(std::llround(suggestion.runs)))
       .append("costBefore", to_tenths(suggestion.cost_before / suggestion.runs))
@@ -80,10 +83,10 @@ void append_suggestion(const query::Suggestion& suggestion, const catalog::Name&
       .append("docsExaminedAfter", for_each_run(suggestion.documents_after))
       .append("sizeBytes", Value::integer(std::llround(suggestion.bytes)))
       .append("keysPerWrite", to_tenths(suggestion.keys_per_document))
-      .append("createIndex",
-              fmt::format("db.getCollection({}).createIndex({}{})",
-                          bson::to_json(name.collection()), bson::to_json(suggestion.key),
-                          has_options ? ", " + bson::to_json(options) : ""));
+      .append("createIndex", fmt::format("db.getCollection({}).createIndex({}{})",
+                                         bson::to_json(suggestion.collection.collection()),
+                                         bson::to_json(suggestion.key),
+                                         has_options ? ", " + bson::to_json(options) : ""));
 }
 
 }  // namespace
@@ -101,17 +104,23 @@ void run_suggest_indexes(Operation& operation) {
     const std::vector<query::Frequent> workload =
         command ? std::vector<query::Frequent>{{parse_command(operation, *command, statement)}}
                 : recorded_queries(operation, statement);
+    if (command) {
+      // A query that cannot run, such as $text without its index, says why.
+      query::choose_plan(workload.front().query);
+    }
+    query::Advice advice = query::suggest_indexes(workload);
+    if (stored && !command) {
+      std::ranges::move(query::review_indexes(execution, *stored, !workload.empty()),
+                        std::back_inserter(advice.warnings));
+    }
     reply.open_array("suggestions");
-    for (const query::Suggestion& suggestion : query::suggest_indexes(workload)) {
-      append_suggestion(suggestion, stored->name(), reply.push_document());
+    for (const query::Suggestion& suggestion : advice.suggestions) {
+      append_suggestion(suggestion, reply.push_document());
       reply.close();
     }
     reply.close().open_array("warnings");
-    if (stored && !command) {
-      for (const query::UnusedIndex& index :
-           query::review_indexes(execution, *stored, !workload.empty())) {
-        reply.push_document().append("name", index.name).append("reason", index.reason).close();
-      }
+    for (const auto& [name, reason] : advice.warnings) {
+      reply.push_document().append("name", name).append("reason", reason).close();
     }
     reply.close();
   });

@@ -196,8 +196,11 @@ void normalize_bloom(bson::View specification, bson::Builder& stored) {
 
 template <typename Kind>
 constexpr IndexKind bloom_kind(std::string_view name) noexcept {
-  return {
-      .name = name, .options = kBloomOptions, .normalize = normalize_bloom, .make = make_as<Kind>};
+  return {.name = name,
+          .options = kBloomOptions,
+          .normalize = normalize_bloom,
+          .make = make_as<Kind>,
+          .advice = IndexKind::Advice::kToSaveSpace};
 }
 
 }  // namespace

@@ -234,7 +234,9 @@ class GramIndex : public Index {
 
 }  // namespace
 
-const IndexKind kNgramKind{
-    .name = "ngram", .normalize = normalize_single_field, .make = make_as<GramIndex>};
+const IndexKind kNgramKind{.name = "ngram",
+                           .normalize = normalize_single_field,
+                           .make = make_as<GramIndex>,
+                           .advice = IndexKind::Advice::kWhereKeysFail};
 
 }  // namespace sheaf::index

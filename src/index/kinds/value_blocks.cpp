@@ -178,9 +178,13 @@ void normalize_set(bson::View specification, bson::Builder& stored) {
 const IndexKind kMinMaxKind{.name = "minmax",
                             .options = kMinMaxOptions,
                             .normalize = BlockIndex::normalize,
-                            .make = make_as<MinMaxIndex>};
+                            .make = make_as<MinMaxIndex>,
+                            .advice = IndexKind::Advice::kToSaveSpace};
 
-const IndexKind kSetKind{
-    .name = "set", .options = kSetOptions, .normalize = normalize_set, .make = make_as<SetIndex>};
+const IndexKind kSetKind{.name = "set",
+                         .options = kSetOptions,
+                         .normalize = normalize_set,
+                         .make = make_as<SetIndex>,
+                         .advice = IndexKind::Advice::kToSaveSpace};
 
 }  // namespace sheaf::index

@@ -86,8 +86,8 @@ class TextAccess : public Access {
     stage.append("textIndexVersion", index_.document["textIndexVersion"]);
   }
 
-  bool refine(bson::View document, expr::Metadata& /*metadata*/) const override {
-    return search_.query.confirm(document);
+  bool refine(bson::View document, bool may_have_changed) const override {
+    return search_.query.confirm(document, may_have_changed);
   }
 
  private:

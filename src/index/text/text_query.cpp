@@ -136,9 +136,10 @@ bool TextQuery::needs_confirmation() const {
   return sensitivity_.any() || !phrases_.empty();
 }
 
-bool TextQuery::confirm(bson::View document) const {
-  if (sensitivity_.any() && (!any_word(document, terms_, prefix_) ||
-                             (!negated_terms_.empty() && any_word(document, negated_terms_, "")))) {
+bool TextQuery::confirm(bson::View document, bool may_have_changed) const {
+  if ((sensitivity_.any() || may_have_changed) &&
+      (!any_word(document, terms_, prefix_) ||
+       (!negated_terms_.empty() && any_word(document, negated_terms_, "")))) {
     return false;
   }
   return std::ranges::all_of(phrases_, [&](const Phrase& phrase) {

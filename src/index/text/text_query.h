@@ -29,7 +29,7 @@ class TextQuery {
   /// Whether the stored terms alone cannot decide, so that `confirm` must.
   bool needs_confirmation() const;
   /// Whether a document that the stored terms have selected matches.
-  bool confirm(bson::View document) const;
+  bool confirm(bson::View document, bool may_have_changed) const;
 
   /// Appends explain's `parsedTextQuery`.
   void describe(bson::Builder& stage) const;

@@ -62,7 +62,11 @@ class ScanStream : public Stream {
     }
     size_t examined = 0;
     while (!ranges_.empty() && batch.rows.size() < wanted && examined < kRecordsPerCall) {
+      const storage::RecordId begin = ranges_.back().begin;
       examined += examine(ranges_.back(), batch, wanted);
+      if (settings_.blocks) {
+        note_blocks({begin, ranges_.back().begin});
+      }
       drop_empty_range();
     }
     note(Counter::kDocuments, examined);
@@ -102,6 +106,18 @@ class ScanStream : public Stream {
     return execution_.transaction().size_of(settings_.table).entries;
   }
 
+  /// Counts the blocks that start within `passed`, so that no two threads count the same.
+  void note_blocks(RecordRange passed) const {
+    const BlockSelection& blocks = *settings_.blocks;
+    const auto blocks_below = [&](storage::RecordId id) {
+      return (id.value + blocks.granularity - 1) / blocks.granularity;
+    };
+    const bool starts_inside_one =
+        passed.begin == blocks.ranges.front().begin && passed.begin.value % blocks.granularity != 0;
+    note(Counter::kBlocks,
+         blocks_below(passed.end) - blocks_below(passed.begin) + (starts_inside_one ? 1 : 0));
+  }
+
   void drop_empty_range() {
     if (ranges_.back().empty()) {
       ranges_.pop_back();
@@ -138,9 +154,7 @@ void CollectionScanStage::describe(bson::Builder& output) const {
   const auto number = [](uint64_t count) {
     return bson::Value::integer(static_cast<int64_t>(count));
   };
-  output.append("blocksTotal", number(settings_.blocks->blocks_total))
-      .append("blocksRead", number(settings_.blocks->narrowings.back().blocks_left))
-      .open_array("blockFilters");
+  output.append("blocksTotal", number(settings_.blocks->blocks_total)).open_array("blockFilters");
   for (const auto& [index, blocks_left] : settings_.blocks->narrowings) {
     output.push_document()
         .append("indexName", index->spec().name)

@@ -18,6 +18,7 @@ struct BlockSelection {
 
   std::vector<storage::RecordRange> ranges;
   /// Blocks are counted at the finest granularity among the indexes.
+  uint64_t granularity = 0;
   uint64_t blocks_total = 0;
   std::vector<Narrowing> narrowings;
 };

@@ -57,25 +57,33 @@ class IndexScanStream : public Stream {
 class RefineStream : public Stream {
  public:
   RefineStream(const RefineStage& stage, Execution& execution, StreamPointer input)
-      : Stream(stage, execution, std::move(input)), access_(stage.access()) {}
+      : Stream(stage, execution, std::move(input)), refine_(stage) {}
+
+  StreamPointer carve(uint64_t rows) override {
+    auto piece = std::make_unique<RefineStream>(refine_, execution_, input_->carve(rows));
+    piece->may_be_stale_ = may_be_stale_;
+    return piece;
+  }
+
+  void suspend() override {
+    may_be_stale_ = true;
+    Stream::suspend();
+  }
 
  private:
   bool produce(Batch& batch, size_t wanted) override {
     input_->next(batch, wanted);
-    size_t kept = 0;
-    for (Row row : batch.rows) {
-      if (access_.refine(row.document, row.metadata)) {
-        batch.rows[kept++] = row;
-      }
-    }
-    batch.rows.resize(kept);
+    std::erase_if(batch.rows, [&](const Row& row) {
+      return !refine_.access().refine(row.document, may_be_stale_);
+    });
     return !input_->is_finished();
   }
 
   /// A reader gives a count only where refining would keep every hit.
   std::optional<uint64_t> count_quickly() override { return input_->count(); }
 
-  const index::Access& access_;
+  const RefineStage& refine_;
+  bool may_be_stale_ = false;
 };
 
 }  // namespace

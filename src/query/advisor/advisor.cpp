@@ -1,12 +1,16 @@
 #include "query/advisor/advisor.h"
 
 #include <algorithm>
-#include <map>
+#include <list>
 
-#include "index/kinds.h"
-#include "query/advisor/ideal_key.h"
+#include "query/advisor/imagined_index.h"
+#include "query/advisor/proposals.h"
+#include "query/advisor/review.h"
+#include "query/planner/cost.h"
+#include "query/planner/enumerate.h"
 #include "query/planner/rank.h"
 #include "query/planner/request.h"
+#include "query/stages/lookup.h"
 
 namespace sheaf::query {
 namespace {
@@ -15,8 +19,11 @@ namespace {
 constexpr double kLeastSpeedup = 2;
 /// And to save this much: below it, sending the query costs more than answering it.
 constexpr double kLeastSaving = 20;
-constexpr double kEntryBytes = 8;
-constexpr double kKeyOverheadBytes = 10;
+/// Skipping blocks is named beside an index of keys where that is large, and it keeps this part of
+/// the saving in this part of the space.
+constexpr double kBytesWorthSaving = 1e6;
+constexpr double kLeastPartOfSaving = 0.85;
+constexpr double kMostPartOfSpace = 0.25;
 
 struct Outlook {
   double cost;
@@ -28,64 +35,51 @@ Outlook outlook_of(const Candidate& winner) {
   return {winner.cost, reads_documents ? winner.figures.passed * winner.figures.share : 0};
 }
 
-/// An index that is not built, with what the sample says that it would hold.
-class ImaginedIndex {
- public:
-  ImaginedIndex(bson::View key, const Request& request) {
-    bson::Builder specification;
-    specification.append("key", key).append("name", index::default_index_name(key));
-    const bson::Collator* inherited = request.collection->options().collator;
-    if (index::kind_of(key).supports_collation &&
-        !bson::same_collation(request.collator, inherited)) {
-      suggestion.collation = request.collator != nullptr
-                                 ? bson::Document(request.collator->specification())
-                                 : bson::document({{"locale", "simple"}});
-      specification.append("collation", suggestion.collation);
-    }
-    suggestion.key = bson::Document(key);
-    definition_.specification = index::normalize_specification(specification.view(), inherited);
-    index_ = {&definition_, index::make_index(definition_.specification, arena_)};
-    Estimator estimator(request);
-    measure(estimator.sample(), estimator.documents());
+struct Planned {
+  Division division;
+  double runs;
+  /// With the indexes that exist, and those suggested so far.
+  Outlook outlook;
+
+  bool gains_by(const Outlook& other) const {
+    return outlook.cost >= other.cost * kLeastSpeedup && outlook.cost >= other.cost + kLeastSaving;
   }
 
-  const catalog::CollectionIndex& index() const { return index_; }
-  bool is_same_as(const ImaginedIndex& other) const {
-    return bson::equal(definition_.specification, other.definition_.specification);
+  void credit(Suggestion& suggestion, const Outlook& after) const {
+    suggestion.runs += runs;
+    suggestion.cost_before += runs * outlook.cost;
+    suggestion.cost_after += runs * after.cost;
+    suggestion.documents_before += runs * outlook.documents;
+    suggestion.documents_after += runs * after.documents;
   }
-
-  Suggestion suggestion;
-
- private:
-  void measure(const catalog::Sample& sample, double documents) {
-    std::map<std::string, size_t> repeats;
-    index::Keys keys;
-    for (const bson::View document : sample.documents) {
-      index_.keys_of(document, keys);
-      definition_.note_arrays(keys.array_paths());
-      for (const index::Keys::Key& key : keys.keys()) {
-        ++repeats[std::string(key.bytes)];
-      }
-    }
-    const auto sampled = static_cast<double>(std::max<size_t>(sample.documents.size(), 1));
-    for (const auto& [key, count] : repeats) {
-      // A key that the sample has only once is taken to be in one document.
-      const double own_bytes = count == 1 ? static_cast<double>(key.size()) + kKeyOverheadBytes : 0;
-      suggestion.bytes +=
-          (static_cast<double>(count) * kEntryBytes + own_bytes) * documents / sampled;
-      suggestion.keys_per_document += static_cast<double>(count) / sampled;
-    }
-  }
-
-  Arena arena_;
-  catalog::IndexDefinition definition_;
-  catalog::CollectionIndex index_;
 };
+
+/// A Proposal's indexes, and what each query would come to with them.
+struct Prospect {
+  std::vector<const ImaginedIndex*> indexes;
+  std::vector<Outlook> outlooks;
+};
+
+double saving_of(const Suggestion& suggestion) {
+  return suggestion.cost_before - suggestion.cost_after;
+}
+
+/// The outlook of a scan of `part` of the collection.
+Outlook scan_part(const Request& request, double part) {
+  std::optional<Candidate> scan = make_scan(request);
+  if (!scan) {
+    return {INFINITY, 0};
+  }
+  Estimator estimator(request);
+  estimator.estimate(request, {&*scan, 1});
+  scan->figures.passed = scan->figures.hits *= part;
+  price(request, estimator, *scan);
+  return outlook_of(*scan);
+}
 
 class Advisor {
  public:
-  void add(const Frequent& frequent) {
-    const Query& query = frequent.query;
+  void add(const Query& query, double runs) {
     if (!query.collection ||
         (!query.stages.empty() && query.stages.front()->flow() == Stage::Flow::kSource)) {
       return;
@@ -96,114 +90,184 @@ class Advisor {
     if (ranked.empty()) {
       return;
     }
-    for (const bson::Document& key : plausible_keys(division.request)) {
-      imagine(key, division.request);
+    for (const Proposal& proposal : propose_indexes(division.request)) {
+      imagine(proposal, division.request);
     }
-    queries_.push_back({std::move(division), frequent.runs, outlook_of(ranked.front())});
+    add_joins(division.rest, ranked.front().output, runs);
+    queries_.push_back({std::move(division), runs, outlook_of(ranked.front())});
   }
 
-  std::vector<Suggestion> advise() {
-    std::vector<std::vector<Outlook>> outlooks;
-    for (const auto& imagined : imagined_) {
-      std::vector<Outlook>& with_index = outlooks.emplace_back();
+  Advice advise() && {
+    for (Prospect& prospect : prospects_) {
       for (const Planned& query : queries_) {
-        with_index.push_back(plan_with(query, *imagined));
+        prospect.outlooks.push_back(plan_with(query, prospect));
       }
     }
-    std::vector<Suggestion> suggestions;
-    while (!outlooks.empty()) {
-      const auto best =
-          std::ranges::max_element(outlooks, {}, [&](auto& one) { return saving(one); });
-      if (saving(*best) == 0) {
+    const auto saving = [&](const Prospect& prospect) { return saving_of(gain_of(prospect, {})); };
+    while (!prospects_.empty()) {
+      const Prospect& best = *std::ranges::max_element(prospects_, {}, saving);
+      if (saving(best) == 0) {
         break;
       }
-      suggestions.push_back(adopt(*imagined_[best - outlooks.begin()], *best));
+      adopt(best);
     }
-    return suggestions;
+    return std::move(advice_);
   }
 
  private:
-  struct Planned {
-    Division division;
-    double runs;
-    /// With the indexes that exist, and those suggested so far.
-    Outlook outlook;
-
-    bool gains_by(const Outlook& other) const {
-      return outlook.cost >= other.cost * kLeastSpeedup &&
-             outlook.cost >= other.cost + kLeastSaving;
-    }
-  };
-
-  void imagine(bson::View key, const Request& request) {
-    try {
-      auto imagined = std::make_unique<ImaginedIndex>(key, request);
-      if (std::ranges::none_of(imagined_,
-                               [&](const auto& known) { return known->is_same_as(*imagined); })) {
-        imagined_.push_back(std::move(imagined));
+  void add_joins(const Pipeline& stages, Estimate input, double runs) {
+    for (const StagePointer& stage : stages) {
+      const auto* join = as<LookupStage>(stage);
+      if (const auto search =
+              join != nullptr ? join->wanted_search(input.rows, arena_) : std::nullopt) {
+        add(*search, runs);
       }
+      input = estimate_after(input, *stage);
+    }
+  }
+
+  void imagine(const Proposal& proposal, const Request& request) {
+    Prospect prospect;
+    for (const bson::Document& key : proposal) {
+      const ImaginedIndex* imagined = has_its_paths(key, request) ? imagine(key, request) : nullptr;
+      if (imagined == nullptr) {
+        return;
+      }
+      if (!imagined->exists() && std::ranges::count(prospect.indexes, imagined) == 0) {
+        prospect.indexes.push_back(imagined);
+      }
+    }
+    if (!prospect.indexes.empty() &&
+        std::ranges::count(prospects_, prospect.indexes, &Prospect::indexes) == 0) {
+      prospects_.push_back(std::move(prospect));
+    }
+  }
+
+  /// Null if it could not be built.
+  ImaginedIndex* imagine(bson::View key, const Request& request) {
+    try {
+      const ImaginedIndex& latest = imagined_.emplace_back(key, request);
+      const auto first =
+          std::ranges::find_if(imagined_, [&](const auto& one) { return one.is_same_as(latest); });
+      if (&*first != &latest) {
+        imagined_.pop_back();
+      }
+      return &*first;
     } catch (const Error&) {
-      // An index that could not be built is not worth suggesting.
       request.execution->interrupt().check();
+      return nullptr;
     }
   }
 
-  static Outlook plan_with(const Planned& query, const ImaginedIndex& imagined) {
+  /// A path that no document has is more likely a typing error than worth an index.
+  bool has_its_paths(bson::View key, const Request& request) {
+    return std::ranges::all_of(key, [&](bson::Field field) {
+      std::optional<std::string> fault =
+          fault_of_path(*request.execution, *request.collection, field.name);
+      if (fault && std::ranges::count(advice_.warnings, field.name, &UnusedIndex::name) == 0) {
+        advice_.warnings.push_back({std::string(field.name), *fault});
+      }
+      return !fault;
+    });
+  }
+
+  static Outlook plan_with(const Planned& query, const Prospect& prospect) {
     Request request = query.division.request;
-    request.imagined = &imagined.index();
-    const std::vector<Candidate> ranked = rank_candidates(request, Detail::kRivals);
-    bool is_used = false;
-    ranked.front().for_each_index(
-        [&](const catalog::CollectionIndex& read) { is_used |= &read == request.imagined; });
-    const auto has_same_key = [&](const catalog::CollectionIndex& existing) {
-      return bson::equal(existing.spec().key, imagined.index().spec().key) &&
-             !existing.spec().partial_filter &&
-             bson::same_collation(existing.spec().collator, imagined.index().spec().collator);
-    };
-    return is_used && std::ranges::none_of(request.collection->indexes(), has_same_key)
-               ? outlook_of(ranked.front())
-               : query.outlook;
-  }
-
-  double saving(std::span<const Outlook> outlooks) const {
-    double saved = 0;
-    for (size_t position = 0; position < queries_.size(); ++position) {
-      const Planned& query = queries_[position];
-      saved += query.gains_by(outlooks[position])
-                   ? query.runs * (query.outlook.cost - outlooks[position].cost)
-                   : 0;
+    if (request.collection->name() != prospect.indexes.front()->collection().name()) {
+      return query.outlook;
     }
-    return saved;
+    for (const ImaginedIndex* imagined : prospect.indexes) {
+      request.imagined.push_back(&imagined->index());
+    }
+    const std::vector<Candidate> ranked = rank_candidates(request, Detail::kRivals);
+    std::vector<const catalog::CollectionIndex*> unused = request.imagined;
+    ranked.front().for_each_index(
+        [&](const catalog::CollectionIndex& read) { std::erase(unused, &read); });
+    return unused.empty() ? outlook_of(ranked.front()) : query.outlook;
   }
 
-  Suggestion adopt(const ImaginedIndex& imagined, std::span<const Outlook> outlooks) {
-    Suggestion suggestion = imagined.suggestion;
+  Suggestion gain_of(const Prospect& prospect, Suggestion suggestion) const {
     for (size_t position = 0; position < queries_.size(); ++position) {
-      Planned& query = queries_[position];
-      if (const Outlook& after = outlooks[position]; query.gains_by(after)) {
-        suggestion.runs += query.runs;
-        suggestion.cost_before += query.runs * query.outlook.cost;
-        suggestion.cost_after += query.runs * after.cost;
-        suggestion.documents_before += query.runs * query.outlook.documents;
-        suggestion.documents_after += query.runs * after.documents;
-        query.outlook = after;
+      if (queries_[position].gains_by(prospect.outlooks[position])) {
+        queries_[position].credit(suggestion, prospect.outlooks[position]);
       }
     }
     return suggestion;
   }
 
+  void adopt(const Prospect& prospect) {
+    std::vector<Planned*> gainers;
+    for (size_t position = 0; position < queries_.size(); ++position) {
+      if (queries_[position].gains_by(prospect.outlooks[position])) {
+        gainers.push_back(&queries_[position]);
+      }
+    }
+    for (const ImaginedIndex* imagined : prospect.indexes) {
+      if (std::ranges::count(adopted_, imagined) == 0) {
+        adopted_.push_back(imagined);
+        advice_.suggestions.push_back(gain_of(prospect, imagined->suggestion()));
+        add_smaller_rival(advice_.suggestions.back(), gainers);
+      }
+    }
+    for (Planned* query : gainers) {
+      query->outlook = prospect.outlooks[query - queries_.data()];
+    }
+  }
+
+  /// Adds the smallest block-skipping index, if any, that does nearly as much for `gainers`.
+  void add_smaller_rival(const Suggestion& keyed, std::span<Planned* const> gainers) {
+    if (keyed.bytes < kBytesWorthSaving) {
+      return;
+    }
+    const Request& request = gainers.front()->division.request;
+    std::optional<Suggestion> smallest;
+    for (const bson::Document& key :
+         propose_block_indexes(request, keyed.key.view().front().name)) {
+      const std::optional<Suggestion> rival = rehearse(key, gainers);
+      if (rival && saving_of(*rival) >= saving_of(keyed) * kLeastPartOfSaving &&
+          rival->bytes < (smallest ? smallest->bytes : keyed.bytes * kMostPartOfSpace)) {
+        smallest = rival;
+      }
+    }
+    if (smallest) {
+      smallest->instead_of = keyed.key;
+      advice_.suggestions.push_back(std::move(*smallest));
+    }
+  }
+
+  std::optional<Suggestion> rehearse(bson::View key, std::span<Planned* const> queries) {
+    ImaginedIndex* imagined = imagine(key, queries.front()->division.request);
+    if (imagined == nullptr || imagined->exists()) {
+      return std::nullopt;
+    }
+    std::vector<Outlook> outlooks;
+    for (const Planned* query : queries) {
+      outlooks.push_back(
+          scan_part(query->division.request, imagined->rehearse(query->division.request)));
+    }
+    Suggestion suggestion = imagined->suggestion();
+    for (size_t position = 0; position < queries.size(); ++position) {
+      queries[position]->credit(suggestion, outlooks[position]);
+    }
+    return suggestion;
+  }
+
+  Arena arena_;
   std::vector<Planned> queries_;
-  std::vector<std::unique_ptr<ImaginedIndex>> imagined_;
+  std::list<ImaginedIndex> imagined_;
+  std::vector<Prospect> prospects_;
+  std::vector<const ImaginedIndex*> adopted_;
+  Advice advice_;
 };
 
 }  // namespace
 
-std::vector<Suggestion> suggest_indexes(std::span<const Frequent> workload) {
+Advice suggest_indexes(std::span<const Frequent> workload) {
   Advisor advisor;
   for (const Frequent& frequent : workload) {
-    advisor.add(frequent);
+    advisor.add(frequent.query, frequent.runs);
   }
-  return advisor.advise();
+  return std::move(advisor).advise();
 }
 
 }  // namespace sheaf::query

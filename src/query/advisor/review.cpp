@@ -66,8 +66,8 @@ std::string fault_of(Execution& execution, const Collection& collection,
                      const CollectionIndex& index, bool has_been_queried) {
   const index::IndexSpec& spec = index.spec();
   for (const std::string_view path : paths_of(spec)) {
-    if (!any_document(execution, collection, path, {"$exists", true})) {
-      return fmt::format("no document has `{}`", path);
+    if (std::optional<std::string> fault = fault_of_path(execution, collection, path)) {
+      return std::move(*fault);
     }
   }
   if (spec.expire_after_seconds) {
@@ -88,6 +88,13 @@ std::string fault_of(Execution& execution, const Collection& collection,
 }
 
 }  // namespace
+
+std::optional<std::string> fault_of_path(Execution& execution, const Collection& collection,
+                                         std::string_view path) {
+  return any_document(execution, collection, path, {"$exists", true})
+             ? std::nullopt
+             : std::optional(fmt::format("no document has `{}`", path));
+}
 
 std::vector<UnusedIndex> review_indexes(Execution& execution, const Collection& collection,
                                         bool has_been_queried) {

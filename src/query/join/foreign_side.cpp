@@ -10,10 +10,8 @@ bool ForeignSide::is_indexed() const {
   if (path_.size() == 0) {
     return false;
   }
-  // No document is likely to have this value, so any index on the path wins for it.
-  const bson::ObjectId rare;
   Arena arena;
-  const Choice choice = choose_plan(query_for(std::array{Value(rare)}, arena));
+  const Choice choice = choose_plan(query_for_rare_value(arena));
   return choice.index != nullptr && choice.index != choose_plan(query_).index;
 }
 
@@ -40,6 +38,12 @@ Query ForeignSide::query_for(std::span<const Value> values, Arena& arena) const 
     query.add_filter(expr::equal_to_any(path_, values, query.parsing.scope));
   }
   return query;
+}
+
+Query ForeignSide::query_for_rare_value(Arena& arena) const {
+  static const bson::ObjectId rare_id;
+  static const Value rare(rare_id);
+  return query_for({&rare, 1}, arena);
 }
 
 std::optional<JoinTable> ForeignSide::load(std::span<const Value> values, size_t budget) const {

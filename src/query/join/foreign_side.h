@@ -37,6 +37,9 @@ class ForeignSide {
   /// The documents that equal one of `values` at the path. It borrows from them and from `arena`.
   Query query_for(std::span<const bson::Value> values, Arena& arena) const;
 
+  /// The same for a value that no document is likely to have, so that any index on the path wins.
+  Query query_for_rare_value(Arena& arena) const;
+
   /// Each gives nothing if the documents need more memory than `budget`.
   std::optional<JoinTable> load(size_t budget) const { return load(query_, false, budget); }
   std::optional<JoinTable> load(std::span<const bson::Value> values, size_t budget) const;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -28,8 +29,12 @@ struct Request {
   /// Whether nothing is asked of the results but their number.
   bool only_counts = false;
   Hints hints;
-  /// An index that does not exist, to be costed as if it did; or null.
-  const catalog::CollectionIndex* imagined = nullptr;
+  /// Indexes that do not exist, to be costed as if they did.
+  std::vector<const catalog::CollectionIndex*> imagined;
+
+  bool imagines(const catalog::CollectionIndex* index) const {
+    return std::ranges::count(imagined, index) > 0;
+  }
 
   /// The conditions that the plan must test.
   std::span<const expr::FilterPointer> required() const {

@@ -66,6 +66,12 @@ double cost_of_search(const Request& request, const Candidate& search, double sh
   return kSeek + walk * (search.access->is_blocking ? 1 : share) + figures.hits * each_hit * share;
 }
 
+/// Ids that are held across a suspension are tested again, and `$text` can be only above the fetch.
+bool can_recheck(const Candidate& candidate) {
+  return candidate.shape != Shape::kUnion ||
+         !contains(*candidate.narrowing.front(), expr::Filter::Kind::kText);
+}
+
 /// Also sets `startup`.
 double cost_of_source(const Request& request, const Estimator& estimator, Candidate& candidate) {
   const Figures& figures = candidate.figures;
@@ -110,7 +116,7 @@ void price(const Request& request, const Estimator& estimator, Candidate& candid
   const bool by_id = search != nullptr && (search->access->is_point || search->access->is_blocking);
   candidate.in_record_order = candidate.fetches && found >= kLeastForRecordOrder &&
                               (sorts || (request.order == nullptr && !request.limit)) &&
-                              !request.needs_scores();
+                              !request.needs_scores() && can_recheck(candidate);
 
   candidate.source = {found, cost_of_source(request, estimator, candidate)};
   candidate.startup = candidate.in_record_order ? candidate.source.cost : candidate.startup;

@@ -79,7 +79,7 @@ void add_offers(const Request& request, const index::Demand& demand, const Colle
       offered.searches.push_back(std::move(*search));
     }
   }
-  if (offers.block_filter && &index != request.imagined) {
+  if (offers.block_filter) {
     offered.blocks.push_back({&index, std::move(offers.block_filter)});
   }
 }
@@ -157,10 +157,12 @@ const char* obstacle(const Request& request, const CollectionIndex& index) {
   if (spec.hidden) {
     return "it is hidden";
   }
-  if (spec.partial_filter && !index::implies(request.conditions, *spec.partial_filter,
-                                             {.collator = spec.collator,
-                                              .collation_agrees = bson::same_collation(
-                                                  spec.collator, request.collator)})) {
+  // As in MongoDB, a hint gives whatever the index holds.
+  if (spec.partial_filter && request.hints.index.is_missing() &&
+      !index::implies(
+          request.conditions, *spec.partial_filter,
+          {.collator = spec.collator,
+           .collation_agrees = bson::same_collation(spec.collator, request.collator)})) {
     return "it is partial, and the query does not imply its filter";
   }
   return nullptr;
@@ -200,8 +202,8 @@ Offered collect_offers(const Request& request, Detail detail) {
       return offered;
     }
   }
-  if (request.imagined != nullptr) {
-    add_offers(request, demand, *request.imagined, offered);
+  for (const CollectionIndex* index : request.imagined) {
+    add_offers(request, demand, *index, offered);
   }
   return offered;
 }
@@ -223,6 +225,7 @@ Candidate skip_blocks(const Request& request, Candidate scan, std::span<const Bl
   }
   BlockSelection& blocks = scan.blocks.emplace();
   blocks.ranges = {storage::RecordCursor(transaction, request.collection->documents()).extent()};
+  blocks.granularity = granularity;
   blocks.blocks_total = count_blocks(blocks.ranges, granularity);
   for (const BlockOffer& offer : offers) {
     blocks.ranges = offer.filter->narrow(transaction, blocks.ranges);

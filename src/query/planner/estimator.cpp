@@ -139,7 +139,7 @@ void Estimator::bound(const Request& request, Candidate& candidate) {
   Figures figures{.hits = documents_};
   if (candidate.shape == Shape::kUnion) {
     figures.hits = total_results(candidate.branches);
-  } else if (candidate.shape == Shape::kSearch && candidate.index != request.imagined) {
+  } else if (candidate.shape == Shape::kSearch && !request.imagines(candidate.index)) {
     const index::Probe& probe =
         candidate.probe.emplace(candidate.access->probe(execution_.transaction(), kShortProbe));
     const double scale = probe.complete ? 1 : std::max(documents_ / std::max(probe.hits, 0.5), 1.0);
@@ -171,7 +171,7 @@ double Estimator::keys_per_hit(const Candidate& search) const {
 void Estimator::estimate_search(const Request& request, Candidate& search) {
   const index::Access& access = *search.access;
   std::optional<index::Probe>& probe = search.probe;
-  if (search.index != request.imagined && !probe) {
+  if (!request.imagines(search.index) && !probe) {
     probe = access.probe(execution_.transaction(), kShortProbe);
   }
   if (probe && !probe->complete && is_rare(search.narrowing)) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "bson/json.h"
-#include "query/advisor/ideal_key.h"
+#include "query/advisor/proposals.h"
 #include "query/planner/build.h"
 #include "query/planner/cost.h"
 #include "query/planner/rank.h"
@@ -43,11 +43,15 @@ void refuse_table_scan(const Division& division, const Candidate& winner) {
       name.collection().starts_with("system.")) {
     return;
   }
-  const bson::Document key = ideal_key(division.request);
+  const std::vector<Proposal> proposals = propose_indexes(division.request);
+  std::string remedy;
+  for (const bson::Document& key : proposals.empty() ? Proposal() : proposals.front()) {
+    remedy +=
+        fmt::format("{}createIndex({})", remedy.empty() ? "" : " with ", bson::to_display(key));
+  }
   fail(Code::kNoQueryExecutionPlans,
-       "notablescan is set, and no index of {} serves this filter; {}", name.full(),
-       key.view().empty() ? "no ordinary index could"
-                          : fmt::format("createIndex({}) would", bson::to_display(key)));
+       "notablescan is set, and no index of {} serves this filter; {} would", name.full(),
+       remedy.empty() ? "no other index" : remedy);
 }
 
 }  // namespace

@@ -76,8 +76,7 @@ class Ranker {
       return unique - candidates.begin();
     }
     // In a small collection the sample is cheap, and the choice should be the one that teaches.
-    if (candidates.empty() || request.imagined != nullptr ||
-        (is_small() && candidates.size() > 1)) {
+    if (candidates.empty() || !request.imagined.empty() || (is_small() && candidates.size() > 1)) {
       return std::nullopt;
     }
     const size_t best = cheapest(request, candidates);

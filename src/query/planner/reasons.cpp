@@ -47,6 +47,21 @@ std::string why_it_lost(const Request& request, const Candidate& loser, const Ca
              : fmt::format("{}, and is no cheaper than the winner", selects);
 }
 
+bool has_offer(const Request& request, const CollectionIndex& index) {
+  index::Offers offers;
+  index.kind->offer(demand_of(request), index.state(), offers);
+  return !offers.accesses.empty() || offers.block_filter;
+}
+
+bool serves_a_branch(const Request& request, const CollectionIndex& index) {
+  return std::ranges::any_of(request.conditions, [&](const expr::FilterPointer& condition) {
+    return condition->kind() == expr::Filter::Kind::kOr &&
+           std::ranges::any_of(condition->children(), [&](const expr::FilterPointer& branch) {
+             return has_offer(branch_request(request, branch), index);
+           });
+  });
+}
+
 std::string reason_for(const Request& request, std::span<const Candidate> ranked,
                        const CollectionIndex& index) {
   if (request.hints.index.is_present()) {
@@ -59,12 +74,16 @@ std::string reason_for(const Request& request, std::span<const Candidate> ranked
   if (loser != ranked.end()) {
     return why_it_lost(request, *loser, ranked.front());
   }
-  const index::Demand demand = demand_of(request);
-  index::Offers offers;
-  index.kind->offer(demand, index.state(), offers);
-  return offers.accesses.empty() && !offers.block_filter
-             ? index.kind->reason_unused(demand, index.state())
-             : "only a text index can answer $text, and this one would narrow it too little";
+  if (has_offer(request, index)) {
+    return "only a text index can answer $text, and this one would narrow it too little";
+  }
+  if (serves_a_branch(request, index)) {
+    return index.kind->has_summaries()
+               ? "it skips blocks by conditions that every result meets, and not by one branch of "
+                 "an $or"
+               : "it serves a branch of the $or, but another branch has no index";
+  }
+  return index.kind->reason_unused(demand_of(request), index.state());
 }
 
 }  // namespace

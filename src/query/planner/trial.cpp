@@ -82,7 +82,7 @@ bool can_try(const Request& request, const Candidate& candidate) {
   const bool walks = candidate.shape == Candidate::Shape::kScan
                          ? !candidate.blocks
                          : candidate.access && !candidate.access->is_blocking &&
-                               candidate.index != request.imagined;
+                               !request.imagines(candidate.index);
   return walks && candidate.stops_at_limit(request) && !candidate.residual.empty();
 }
 

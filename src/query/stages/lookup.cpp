@@ -208,6 +208,15 @@ void LookupStage::choose_strategy(double input_rows) {
   }
 }
 
+std::optional<Query> LookupStage::wanted_search(double input_rows, Arena& arena) const {
+  using namespace join_cost;
+  if (!foreign_ || !has_keys() || is_indexed_ ||
+      input_rows * kIndexSeek > static_cast<double>(foreign_->size().entries) * kScannedRow) {
+    return std::nullopt;
+  }
+  return foreign_->query_for_rare_value(arena);
+}
+
 void LookupStage::add_needs(expr::Dependencies& needed) const {
   const std::string& root = as_.steps().front().name;
   if (as_.size() == 1) {

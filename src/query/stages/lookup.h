@@ -29,6 +29,9 @@ class LookupStage : public Stage {
   /// The same stage, giving one row for each match as `unwind` would.
   StagePointer fused_with(std::shared_ptr<const UnwindStage> unwind) const;
 
+  /// A search of the foreign side, if it has no index and one would suit so many rows.
+  std::optional<Query> wanted_search(double input_rows, Arena& arena) const;
+
   StreamPointer open(StreamPointer input, Execution& execution) const override;
   void add_needs(expr::Dependencies& needed) const override;
   bool lets_filter_pass(std::string_view path) const override;

@@ -23,6 +23,7 @@ class LookupStream : public Stream {
     if (input_->remaining() < execution_.tuning.rows_per_thread) {
       return 0;
     }
+    const StageTimer timer(counters_);
     build_table_if_due();
     const bool may_divide =
         whole_table_ || strategy_ == Strategy::kIndexedLoop || !lookup_.foreign_;

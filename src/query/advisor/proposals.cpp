@@ -1,9 +1,12 @@
-#include "query/advisor/ideal_key.h"
+#include "query/advisor/proposals.h"
 
 #include <algorithm>
 
+#include "index/bounds.h"
 #include "index/bounds_builder.h"
 #include "index/key_pattern.h"
+#include "index/kinds.h"
+#include "query/planner/enumerate.h"
 #include "query/planner/estimator.h"
 
 namespace sheaf::query {
@@ -11,6 +14,8 @@ namespace {
 
 /// Further fields seldom pay for their bytes.
 constexpr size_t kMostFields = 5;
+/// Nobody wants more indexes than this for one `$or`.
+constexpr size_t kMostForOneQuery = 4;
 
 struct Narrowed {
   std::string path;
@@ -98,26 +103,84 @@ bson::Document make_key(const Request& request, const expr::SortOrder* order) {
   return key.finish();
 }
 
-}  // namespace
-
-bson::Document ideal_key(const Request& request) {
-  return make_key(request, request.order);
+/// The keys `{path: KIND}`, of the kinds with that `advice`, that can narrow `request`.
+std::vector<bson::Document> keys_of_kinds(const Request& request, std::string_view path,
+                                          index::IndexKind::Advice advice) {
+  std::vector<bson::Document> keys;
+  for (const index::IndexKind* kind : index::named_kinds()) {
+    if (kind->advice != advice || path.find('$') != std::string_view::npos) {
+      continue;
+    }
+    bson::Document key = bson::document({{path, kind->name}});
+    const bson::Document stored = index::normalize_specification(
+        bson::document({{"key", key}, {"name", kind->name}}), nullptr);
+    Arena arena;
+    const std::unique_ptr<const index::Index> index = index::make_index(stored, arena);
+    const index::IndexState state;
+    index::Offers offers;
+    index->offer(demand_of(request), state, offers);
+    if (!offers.accesses.empty() || offers.block_filter) {
+      keys.push_back(std::move(key));
+    }
+  }
+  return keys;
 }
 
-std::vector<bson::Document> plausible_keys(const Request& request) {
-  std::vector<bson::Document> keys{ideal_key(request)};
+std::vector<bson::Document> single_keys(const Request& request) {
+  std::vector<bson::Document> keys{make_key(request, request.order)};
   if (request.order != nullptr) {
     keys.push_back(make_key(request, nullptr));
   }
   for (const expr::FilterPointer& condition : request.conditions) {
-    // Ordered keys serve a regex with a fixed start exactly, and in less space.
-    if (condition->kind() == expr::Filter::Kind::kRegex &&
-        !keys.front().view().contains(condition->path().dotted())) {
-      keys.push_back(bson::document({{condition->path().dotted(), "ngram"}}));
+    const std::string_view path = index::tested_path(*condition).value_or("");
+    // Where ordered keys can narrow, they do so exactly, and in less space.
+    if (!path.empty() && !keys.front().view().contains(path)) {
+      std::ranges::move(keys_of_kinds(request, path, index::IndexKind::Advice::kWhereKeysFail),
+                        std::back_inserter(keys));
     }
   }
   std::erase_if(keys, [](const bson::Document& key) { return key.view().empty(); });
   return keys;
+}
+
+/// Empty unless an index can narrow every branch.
+Proposal keys_for_branches(const Request& request, const expr::Filter& disjunction) {
+  Proposal keys;
+  for (const expr::FilterPointer& branch : disjunction.children()) {
+    request.execution->interrupt().check();
+    Request inner = branch_request(request, branch);
+    inner.conditions.resize(inner.required().size());
+    inner.hints_from_outside = 0;
+    const std::vector<bson::Document> own = single_keys(inner);
+    if (!own.empty() && std::ranges::none_of(
+                            keys, [&](const auto& key) { return bson::equal(key, own.front()); })) {
+      keys.push_back(own.front());
+    }
+    if (own.empty() || keys.size() > kMostForOneQuery) {
+      return {};
+    }
+  }
+  return keys;
+}
+
+}  // namespace
+
+std::vector<Proposal> propose_indexes(const Request& request) {
+  std::vector<Proposal> proposals;
+  for (bson::Document& key : single_keys(request)) {
+    proposals.push_back({std::move(key)});
+  }
+  for (const expr::FilterPointer& condition : request.conditions) {
+    if (condition->kind() == expr::Filter::Kind::kOr) {
+      proposals.push_back(keys_for_branches(request, *condition));
+    }
+  }
+  std::erase_if(proposals, [](const Proposal& proposal) { return proposal.empty(); });
+  return proposals;
+}
+
+std::vector<bson::Document> propose_block_indexes(const Request& request, std::string_view path) {
+  return keys_of_kinds(request, path, index::IndexKind::Advice::kToSaveSpace);
 }
 
 }  // namespace sheaf::query
