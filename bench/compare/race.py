@@ -6,7 +6,6 @@ import shutil
 import statistics
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +15,11 @@ from . import workloads
 from .report import Row
 from .servers import BUILD, Server
 from .shapes import Draw, Shape
-from .wire import DATABASE, Document, Link, encode, results_of
+from .wire import DATABASE, Document, Link, encode, exchange_together, results_of
 from .workloads import COLLECTION, DURABLY, Workload
 
 CLIENTS = 16
-INSERTS_PER_CLIENT = 150
+INSERTS_PER_CLIENT = 400
 SHELL_LOOKUPS = 5000
 LABELS = 100_000
 # Decoding a larger answer would take longer than all the rest, so only its size is compared.
@@ -168,18 +167,12 @@ class Race:
             for document in documents
         ]
 
-        def send(link: Link, share: list[bytes]) -> list[bytes]:
-            return [bytes(link.exchange(request)) for request in share]
-
         def run(server: Server) -> float:
             links = [Link(server.port) for _ in range(CLIENTS)]
             start = time.perf_counter()
-            with ThreadPoolExecutor(CLIENTS) as pool:
-                replies = list(
-                    pool.map(send, links, [requests[first::CLIENTS] for first in range(CLIENTS)])
-                )
+            replies = exchange_together(links, requests)
             seconds = time.perf_counter() - start
-            results_of([reply for share in replies for reply in share])
+            results_of(replies)
             return seconds / len(requests)
 
         if self.wants(name):

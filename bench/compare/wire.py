@@ -1,5 +1,6 @@
 """A client so thin that it does not hide the server: it sends bytes encoded beforehand."""
 
+import selectors
 import socket
 import struct
 import time
@@ -33,6 +34,9 @@ class Link:
     def exchange(self, request: bytes) -> memoryview:
         """The reply's body, which the next exchange overwrites."""
         self.socket.sendall(request)
+        return self.receive()
+
+    def receive(self) -> memoryview:
         received = 0
         while received < 4 or received < int.from_bytes(self.buffer[:4], "little"):
             count = self.socket.recv_into(self.buffer[received:])
@@ -64,6 +68,22 @@ class Link:
 
     def run(self, command: Document) -> list[Any]:
         return results_of(self.timed(command)[1])
+
+
+def exchange_together(links: list[Link], requests: list[bytes]) -> list[bytes]:
+    """Keeps one request under way on each link. Threads would wait for Python's own lock."""
+    replies: list[bytes] = []
+    unsent = iter(requests)
+    with selectors.DefaultSelector() as selector:
+        for link in links:
+            selector.register(link.socket, selectors.EVENT_READ, link)
+            link.socket.sendall(next(unsent))
+        while len(replies) < len(requests):
+            for ready, _ in selector.select():
+                replies.append(bytes(ready.data.receive()))
+                if request := next(unsent, None):
+                    ready.data.socket.sendall(request)
+    return replies
 
 
 def results_of(replies: list[bytes]) -> list[Any]:

@@ -9,6 +9,16 @@
 namespace sheaf::commands {
 namespace {
 
+/// Looks at the text, as parsing drops the clauses that cannot change an outcome.
+bool has_expression(bson::View filter) {
+  return std::ranges::any_of(filter, [](bson::Field clause) {
+    const auto holds_one = [](bson::Field item) { return has_expression(item.value.as_view()); };
+    const bool joins = clause.name == "$and" || clause.name == "$or" || clause.name == "$nor";
+    return clause.name == "$expr" ||
+           (joins && std::ranges::any_of(clause.value.as_view(), holds_one));
+  });
+}
+
 using bson::Value;
 
 /// Its streams write to it, so only one may be open at a time.
@@ -94,7 +104,7 @@ PreparedChange::PreparedChange(const Change& change, query::Execution& execution
   }
   query_.hints.index = change.hint;
   filter_ = expr::parse_filter(change.filter, scope);
-  if (change.upsert && contains(*filter_, expr::Filter::Kind::kExpression)) {
+  if (change.upsert && has_expression(change.filter)) {
     fail(Code::kQueryFeatureNotAllowed, "$expr is not allowed in the filter of an upsert");
   }
   query_.add_filter(filter_);

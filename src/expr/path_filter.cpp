@@ -99,25 +99,24 @@ std::optional<PathFilter::Hit> PathFilter::search(Value value, Steps steps,
 
 std::optional<PathFilter::Hit> PathFilter::search_array(View array, Steps steps,
                                                         Context& context) const {
+  const uint32_t named = steps.front().position.value_or(UINT32_MAX);
   uint32_t position = 0;
   for (const auto& [index, item] : array) {
-    std::optional<Hit> hit;
     if (item.is_document()) {
-      hit = search(item, steps, context);
+      if (const std::optional<Hit> hit = search(item, steps, context)) {
+        return Hit{hit->value, position};
+      }
     }
-    if (!hit && steps.front().position == position) {
-      if (steps.size() == 1) {
-        hit = test(item, context);
-      } else if (item.is_document() || item.is_array()) {
-        hit = search(item, steps.subspan(1), context);
+    if (position == named) {
+      if (steps.size() == 1 && matches_value(item, context)) {
+        return Hit{item, position};
+      }
+      if (steps.size() > 1 && (item.is_document() || item.is_array())) {
         // A position that the path spells out is not one that the search found.
-        if (hit) {
+        if (const std::optional<Hit> hit = search(item, steps.subspan(1), context)) {
           return hit;
         }
       }
-    }
-    if (hit) {
-      return Hit{hit->value, position};
     }
     ++position;
   }

@@ -46,8 +46,8 @@ struct Descent {
              step.name);
       }
     }
-    value = item;
     is_final = rest.size() == 1;
+    value = is_final && item.is_array() && item.as_view().empty() ? Value::undefined() : item;
     return true;
   }
 

@@ -57,7 +57,7 @@ class RandomValues {
   int64_t integer() {
     return pick<int64_t>({0, INT32_MAX, INT32_MIN, int64_t{1} << 53, -(int64_t{1} << 53),
                           INT64_MAX - 2, INT64_MIN + 2}) +
-           static_cast<int64_t>(below(5)) - 2;
+           (static_cast<int64_t>(below(5)) - 2);
   }
 
   Value number() {

@@ -21,6 +21,17 @@ def explanation(case, ours, theirs):
     rules = {
         "only Sheaf has the index that refuses parallel arrays": is_update
         and ours == ["error 171"],
+        "only Sheaf has the hashed index that refuses arrays": is_update
+        and ours == ["error"]
+        and "'hashed'" in repr(case["indexes"])
+        and "[" in "".join(theirs).partition("} {")[2],
+        "a constant is not valid, and no document needs it": ["error"] in (ours, theirs)
+        and uses("r")
+        and uses("$dateTrunc", "$dateFromParts", "$maxN", "$minN", "$firstN", "$lastN")
+        and all("None" in line for line in ours + theirs if line != "error"),
+        "mongod rounds an infinite decimal to NaN": uses("$ceil", "$floor")
+        and "Infinity" in command
+        and "Decimal128('NaN')" in "".join(theirs),
         "an update has two faults, and each server names another": is_update
         and is_refusal(ours)
         and is_refusal(theirs)

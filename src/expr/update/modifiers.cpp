@@ -184,7 +184,7 @@ class Push {
     if (order_) {
       order_->sort(items);
     }
-    edit.is_counted |= order_ || !added_.empty();
+    edit.is_counted |= (order_ && !items.empty()) || !added_.empty();
     const std::span all(items);
     const auto kept = slice_ < 0 ? all.last(-std::max(slice_, -std::ssize(all)))
                                  : all.first(std::min(slice_, std::ssize(all)));

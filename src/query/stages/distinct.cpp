@@ -1,6 +1,7 @@
 #include "query/stages/distinct.h"
 
 #include <algorithm>
+#include <array>
 
 #include "bson/key.h"
 #include "query/shares.h"
@@ -14,6 +15,21 @@ void check_size(size_t bytes) {
     fail(Code{17217}, "the distinct values take more than 16 MB; use $group, which gives a cursor");
   }
 }
+
+/// Remembers some strings, so that their repeats need neither a key nor a hash.
+class RecentStrings {
+ public:
+  /// The slot in which `text` would be; it is there if the slot equals it.
+  std::string_view& slot_for(std::string_view text) {
+    const auto byte = [&](size_t position) { return static_cast<uint8_t>(text[position]); };
+    return slots_[(text.size() * 97 + byte(0) * 31 + byte(text.size() / 2) * 7 +
+                   byte(text.size() - 1)) %
+                  slots_.size()];
+  }
+
+ private:
+  std::array<std::string_view, 1024> slots_;
+};
 
 class DistinctStream : public Stream {
  public:
@@ -50,12 +66,20 @@ class DistinctStream : public Stream {
     Evaluator evaluator(execution_);
     std::string key;
     size_t bytes = 0;
+    RecentStrings recent;
     const auto add = [&](bson::Value value) {
+      const std::string_view text = value.is_string() ? value.as_string() : "";
+      if (!text.empty() && recent.slot_for(text) == text) {
+        return;
+      }
       key.clear();
       bson::append_key(key, value, distinct_.collator());
       if (const GroupKey hashed(key); !table->find(hashed)) {
         check_size(bytes += value.encoded_size());
-        table->add(hashed, value, evaluator.context());
+        const bson::Value kept = table->id(table->add(hashed, value, evaluator.context()));
+        if (!text.empty()) {
+          recent.slot_for(text) = kept.as_string();
+        }
       }
     };
     rows.for_each_row([&](const Row& row) { distinct_.path().for_each_value(row.document, add); });

@@ -1,5 +1,6 @@
 #include "query/stages/group_table.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 namespace sheaf::query {

@@ -79,11 +79,14 @@ WindowFunction parse_accumulation(const WindowCall& call) {
   accumulator->add_dependencies(call.needs);
   const bool keeps_suffixes = std::ranges::count(kGathering, call.function.name) == 0;
   const Window window(call.window, call.order, call.scope);
+  // MongoDB gives such a sum the narrowest type of integer that holds it.
+  const bool narrows = call.function.name == "$sum" && window.has_start() && window.has_end();
   return [=](Partition partition, expr::Context& /*context*/) -> Column {
-    return [&window, partition,
+    return [&window, partition, narrows,
             sliding = SlidingAccumulation(*accumulator, keeps_suffixes, partition)](
                size_t position, expr::Context& context) mutable {
-      return sliding.over(window.frame(partition, position, *context.arena), context);
+      const Value result = sliding.over(window.frame(partition, position, *context.arena), context);
+      return narrows && result.is_integer() ? Value::integer(result.as_integer()) : result;
     };
   };
 }
