@@ -10,6 +10,9 @@ project(
     'werror=true',
     'optimization=2',
     'debug=false',
+    # Compiling several files as one reads each header once, which more than halves a cold build.
+    'unity=on',
+    'unity_size=12',
   ],
 )
 

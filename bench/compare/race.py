@@ -22,6 +22,7 @@ CLIENTS = 16
 INSERTS_PER_CLIENT = 400
 SHELL_LOOKUPS = 5000
 LABELS = 100_000
+LONG_SECONDS = 3
 # Decoding a larger answer would take longer than all the rest, so only its size is compared.
 LARGEST_COMPARED = 20_000_000
 
@@ -37,6 +38,12 @@ def comparable(result: Any) -> str:
             }
         )
     return f"{result:.10g}" if isinstance(result, float) else repr(result)
+
+
+def steadily(work: Callable[[], float]) -> float:
+    """The median of three runs, or one run if that is long enough to even out the noise."""
+    first = work()
+    return first if first > LONG_SECONDS else statistics.median([first, work(), work()])
 
 
 def answer_of(replies: list[bytes]) -> object:

@@ -9,6 +9,10 @@
 #include <cerrno>
 
 #include "base/error.h"
+#include "base/clock.h"
+#include "base/worker_pool.h"
+#include <atomic>
+#include <thread>
 
 namespace sheaf::wire {
 namespace {
@@ -18,7 +22,12 @@ class PlainStream final : public Stream {
   explicit PlainStream(int socket) : socket_(socket) {}
 
   size_t read_some(char* bytes, size_t size) override {
-    const ssize_t received = TEMP_FAILURE_RETRY(recv(socket_, bytes, size, 0));
+    const Stopwatch waited;
+    ssize_t received = is_prompt_ ? receive_awake(bytes, size, waited) : -1;
+    if (received < 0) {
+      received = TEMP_FAILURE_RETRY(recv(socket_, bytes, size, 0));
+    }
+    is_prompt_ = waited.microseconds() < 2 * kAwakeMicroseconds;
     return received < 0 ? 0 : static_cast<size_t>(received);
   }
 
@@ -39,7 +48,25 @@ class PlainStream final : public Stream {
   }
 
  private:
+  /// Falling asleep and being woken costs more than a small query. So after a client has come back
+  /// at once, its thread polls for a moment, unless as many as half the cores do so already.
+  ssize_t receive_awake(char* bytes, size_t size, const Stopwatch& waited) const {
+    static std::atomic<size_t> awake = 0;
+    ssize_t received = -1;
+    if (++awake <= available_threads() / 2) {
+      while ((received = recv(socket_, bytes, size, MSG_DONTWAIT)) < 0 && errno == EAGAIN &&
+             waited.microseconds() < kAwakeMicroseconds) {
+        std::this_thread::yield();
+      }
+    }
+    --awake;
+    return received;
+  }
+
+  static constexpr int64_t kAwakeMicroseconds = 100;
+
   int socket_;
+  bool is_prompt_ = false;
 };
 
 /// The handshake happens inside the first read, and so on the connection's own thread.
