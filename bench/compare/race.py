@@ -2,10 +2,10 @@
 
 import json
 import re
-import shutil
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -81,13 +81,8 @@ class Race:
             server.link.exchange(encode({"fsync": 1}, "admin"))
         return seconds
 
-    def everywhere(self, command: Document) -> list[float]:
-        def run(server: Server) -> float:
-            seconds, replies = server.link.timed(command)
-            results_of(replies)
-            return seconds
-
-        return self.on_each(run)
+    def everywhere(self, command: Document) -> None:
+        self.on_each(lambda server: server.link.checked(command))
 
     def time(self, workload: Workload) -> None:
         if not self.wants(workload.name):
@@ -108,63 +103,61 @@ class Race:
             raise RuntimeError(f"the answers differ for {command}")
         self.record(workload.name, workload.floor, seconds)
 
+    def repeat(self, name: str, floor: float, work: Callable[[Server], float]) -> None:
+        self.record(name, floor, self.on_each(lambda server: steadily(partial(work, server))))
+
     def load(self, lines: Path, array: Path) -> None:
         if self.wants("import an array"):
-            self.record(
-                "import an array",
-                10,
-                self.on_each(lambda server: server.load(array, COLLECTION, "--jsonArray")),
+            self.repeat(
+                "import an array", 10, lambda side: side.load(COLLECTION, "--jsonArray", array)
             )
-        self.record(
-            "import JSON Lines", 10, self.on_each(lambda server: server.load(lines, COLLECTION))
-        )
+        self.repeat("import JSON Lines", 10, lambda side: side.load(COLLECTION, lines))
         labels = [{"_id": number, "name": f"label {number % 50}"} for number in range(LABELS)]
         self.everywhere({"insert": "labels", "documents": labels})
 
     def move_files(self, folder: Path) -> None:
-        """Each side reads back what it has written."""
+        """Both sides read back the same files: those of the side that wrote last."""
         columns = f"{self.shape.text},{self.shape.number},{self.shape.few}"
-        table, lines, dump = folder / "moved.csv", folder / "moved.json", folder / "dump"
-        dumped = dump / DATABASE / f"{COLLECTION}.bson"
+        table, dumped = folder / "rows.csv", folder / DATABASE / f"{COLLECTION}.bson"
 
-        def move(server: Server) -> dict[str, float]:
-            source = ["-c", COLLECTION, "-o"]
-            seconds = {
-                "export JSON": server.use("export", *source, lines),
-                "export CSV": server.use("export", *source, table, "--type=csv", "-f", columns),
-                "import CSV": server.load(table, "table", "--type=csv", "--headerline"),
-                "dump": server.use("dump", *source, dump),
-                "restore": server.use("restore", "-c", "restored", dumped),
-            }
-            for copy in ("table", "restored"):
-                if server.link.run({"count": copy}) != server.link.run({"count": COLLECTION}):
-                    raise RuntimeError(f"{copy} lacks documents")
-                server.link.run({"drop": copy})
-            shutil.rmtree(dump)
-            table.unlink()
-            lines.unlink()
-            server.link.exchange(encode({"fsync": 1}, "admin"))
+        def write(side: Server, tool: str, file: Path, *flags: object) -> float:
+            file.unlink(missing_ok=True)
+            return side.use(
+                tool, "-c", COLLECTION, "-o", folder if tool == "dump" else file, *flags
+            )
+
+        def read(side: Server, tool: str, *words: object) -> float:
+            seconds = side.use(tool, "-c", "copy", *words)
+            if side.link.run({"count": "copy"}) != side.link.run({"count": COLLECTION}):
+                raise RuntimeError(f"{tool} has lost documents")
+            side.link.run({"drop": "copy"})
             return seconds
 
-        if self.wants("export, dump and restore"):
-            sides = [move(server) for server in self.servers]
-            for name in sides[0]:
-                self.record(name, 5, [side[name] for side in sides])
+        works: dict[str, Callable[[Server], float]] = {
+            "export JSON": lambda side: write(side, "export", folder / "lines.json.out"),
+            "export CSV": lambda side: write(side, "export", table, "--type=csv", "-f", columns),
+            "import CSV": lambda side: read(side, "import", "--type=csv", "--headerline", table),
+            "dump": lambda side: write(side, "dump", dumped),
+            "restore": lambda side: read(side, "restore", dumped),
+        }
+        if any(map(self.wants, works)):
+            for name, work in works.items():
+                self.repeat(name, 5, work)
 
     def build_indexes(self) -> None:
+        def build(name: str, key: Document, side: Server) -> float:
+            # The first run has nothing to drop, so the reply does not matter.
+            side.link.exchange(encode({"dropIndexes": COLLECTION, "index": name}))
+            return side.link.checked(
+                {"createIndexes": COLLECTION, "indexes": [{"key": key, "name": name}]}
+            )
+
         for name, key in workloads.index_builds(self.shape).items():
             if name != "wildcard" or self.wants("build a wildcard index"):
-                index = {"key": key, "name": name}
-                self.record(
-                    f"build a {name} index",
-                    5,
-                    self.everywhere({"createIndexes": COLLECTION, "indexes": [index]}),
-                )
+                self.repeat(f"build a {name} index", 5, partial(build, name, key))
                 if name == "wildcard":
                     self.everywhere({"dropIndexes": COLLECTION, "index": name})
-        self.everywhere(
-            {"createIndexes": COLLECTION, "indexes": [{"key": {self.shape.few: 1}, "name": "few"}]}
-        )
+        self.on_each(partial(build, "few", {self.shape.few: 1}))
 
     def insert_together(self, collection: str, floor: float, remark: str = "") -> None:
         name = f"durable insert from {CLIENTS} clients{remark}"

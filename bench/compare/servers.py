@@ -43,9 +43,9 @@ class Server:
     def use(self, tool: str, *words: object) -> float:
         return self.call([*self.tool(tool), "-d", DATABASE, *map(str, words)])[0]
 
-    def load(self, path: Path, collection: str, *flags: str) -> float:
+    def load(self, collection: str, *words: object) -> float:
         self.link.run({"drop": collection})
-        return self.use("import", "-c", collection, *flags, path)
+        return self.use("import", "-c", collection, *words)
 
 
 def free_port() -> int:

@@ -66,6 +66,12 @@ class Link:
                 {"getMore": bson.Int64(cursor), "collection": next(iter(command.values()))}
             )
 
+    def checked(self, command: Document) -> float:
+        """The seconds that a command takes, which must succeed."""
+        seconds, replies = self.timed(command)
+        results_of(replies)
+        return seconds
+
     def run(self, command: Document) -> list[Any]:
         return results_of(self.timed(command)[1])
 
