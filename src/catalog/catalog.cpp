@@ -31,10 +31,21 @@ CollectionPointer Catalog::parse(std::string_view key, storage::Row row) {
   return cached.collection;
 }
 
+void Catalog::verify_once(const storage::Transaction& transaction) {
+  if (!is_verified_) {
+    transaction.verify_rows();
+    is_verified_ = true;
+  }
+}
+
 CollectionPointer Catalog::find(const storage::Transaction& transaction, const Name& name) {
   const std::string key = row_key(name);
   const std::optional<storage::Row> row = transaction.row(key);
-  return row ? parse(key, *row) : nullptr;
+  if (!row) {
+    verify_once(transaction);
+    return nullptr;
+  }
+  return parse(key, *row);
 }
 
 CollectionPointer Catalog::get(const storage::Transaction& transaction, const Name& name) {
@@ -55,6 +66,7 @@ std::vector<CollectionPointer> Catalog::list(const storage::Transaction& transac
                                              std::string_view database) {
   const std::string prefix =
       std::string(kCollectionPrefix).append(database).append(database.empty() ? "" : ".");
+  verify_once(transaction);
   std::vector<CollectionPointer> collections;
   transaction.for_each_row(prefix, [&](std::string_view key, storage::Row row) {
     collections.push_back(parse(key, row));

@@ -49,6 +49,10 @@ class Catalog {
   void erase(storage::Transaction& transaction, const Name& name);
 
   storage::Store& store_;
+  /// Damage must not pass for the absence of a collection, least of all that of the users.
+  void verify_once(const storage::Transaction& transaction);
+
+  std::atomic<bool> is_verified_ = false;
   std::mutex mutex_;
   std::unordered_map<std::string, Cached> cache_;
 };

@@ -221,8 +221,7 @@ StoreReport check_store(Catalog& catalog, const Interrupt& interrupt) {
   std::vector<CollectionPointer> collections;
   if (pages.faults().empty()) {
     attempt(report.faults, interrupt, [&] {
-      snapshot.for_each_row(
-          {}, [](std::string_view key, storage::Row row) { row.verified_payload(key); });
+      snapshot.verify_rows();
       collections = catalog.list(snapshot);
       check_owners(snapshot, collections);
     });

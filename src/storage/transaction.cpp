@@ -142,6 +142,28 @@ void Transaction::for_each_row(std::string_view prefix,
   }
 }
 
+void Transaction::verify_rows() const {
+  if (handle_ == nullptr) {
+    return;
+  }
+  const CursorHandle cursor(*this, environment_->catalog_table());
+  MDB_val key{};
+  MDB_val stored{};
+  std::string_view previous;
+  size_t rows = 0;
+  for (; found(mdb_cursor_get(cursor.get(), &key, &stored, MDB_NEXT)) && previous < from_lmdb(key);
+       ++rows) {
+    previous = from_lmdb(key);
+    Row{from_lmdb(stored)}.verified_payload(previous);
+  }
+  MDB_stat statistics{};
+  const std::lock_guard lock(cursor_mutex_);
+  check(mdb_stat(handle_, environment_->catalog_table(), &statistics));
+  if (rows != statistics.ms_entries) {
+    fail_with_status(MDB_CORRUPTED);
+  }
+}
+
 void Transaction::put_row(std::string_view key, std::string_view payload) {
   std::string stored;
   append_little_endian(stored, row_checksum(key, payload));

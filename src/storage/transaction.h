@@ -66,6 +66,8 @@ class Transaction {
   std::optional<Row> row(std::string_view key) const;
   /// Visits the rows whose keys start with `prefix`, in order. `visit` must not write.
   void for_each_row(std::string_view prefix, FunctionRef<void(std::string_view, Row)> visit) const;
+  /// Throws DataCorruptionDetected unless every stored row is intact and can be found.
+  void verify_rows() const;
   void put_row(std::string_view key, std::string_view payload);
   void erase_row(std::string_view key);
 

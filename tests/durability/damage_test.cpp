@@ -124,6 +124,15 @@ TEST_CASE("a flipped bit never crashes, hangs or passes for good") {
   CHECK(test.losses[test.losses.size() * 3 / 4] <= 1);
 }
 
+TEST_CASE("a collection whose name is damaged does not pass for absent") {
+  DamageTest test;
+  std::string damaged = test.healthy;
+  for (size_t at = 0; (at = damaged.find("collection/test.main", at)) != std::string::npos;) {
+    damaged[at] = 'C';
+  }
+  CHECK(test.examine(damaged));
+}
+
 TEST_CASE("a truncated file never crashes, hangs or passes for good") {
   DamageTest test;
   Random random(2);
