@@ -57,7 +57,8 @@ inline constexpr std::array kSelectionFlags{
 
 /// The store or the server, with its login, that `--host` and `kServerFlags` name. `address` is one
 /// that was given without a flag, and `database` where a user is looked for; both may be empty.
-std::string location_of(const Arguments& arguments, const std::string& address, const std::string& database);
+std::string location_of(const Arguments& arguments, const std::string& address,
+                        const std::string& database);
 
 /// Opens the store or the server that `kConnectionFlags` name. `address` is one that was given
 /// without a flag, or empty.

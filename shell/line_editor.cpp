@@ -74,13 +74,15 @@ LineEditor::LineEditor(Input& input, Completer completer)
   el_set(editor, EL_EDITOR, "emacs");
   el_set(editor, EL_HIST, history, history_.get());
   el_set(editor, EL_PROMPT, +[](EditLine* self) { return of(self).prompt_.c_str(); });
-  el_wset(editor, EL_GETCFN, +[](EditLine* self, wchar_t* character) {
-    const std::optional<wchar_t> next = of(self).next_character();
-    *character = next.value_or(L'\0');
-    return next ? 1 : 0;
-  });
-  el_set(editor, EL_ADDFN, "complete", "Complete the word",
-         +[](EditLine* self, int /*key*/) { return of(self).complete(); });
+  el_wset(
+      editor, EL_GETCFN, +[](EditLine* self, wchar_t* character) {
+        const std::optional<wchar_t> next = of(self).next_character();
+        *character = next.value_or(L'\0');
+        return next ? 1 : 0;
+      });
+  el_set(
+      editor, EL_ADDFN, "complete", "Complete the word",
+      +[](EditLine* self, int /*key*/) { return of(self).complete(); });
   for (const auto& [keys, action] : {std::pair{"^I", "complete"},
                                      {"^R", "em-inc-search-prev"},
                                      {"^W", "ed-delete-prev-word"},

@@ -43,8 +43,8 @@ void WriteQueue::run(Write write, WriteSize size) {
   const bool is_first = waiters_.empty();
   waiters_.push_back(&self);
   if (waiters_.size() == expected_) {
- all_arrived_.notify_one();
-}
+    all_arrived_.notify_one();
+  }
   lock.unlock();
   if (is_first || self.wait() == Waiter::State::kLeads) {
     lead();
@@ -98,8 +98,8 @@ void WriteQueue::commit(std::span<Waiter* const> group) {
     while (true) {
       try {
         if (!try_together(group)) {
- run_each_apart(group);
-}
+          run_each_apart(group);
+        }
         return;
       } catch (const PoolExhausted& exhausted) {
         environment_.grow(exhausted.pool);
@@ -112,8 +112,9 @@ void WriteQueue::commit(std::span<Waiter* const> group) {
   }
 }
 
-/// Says false, with nothing changed, if the group has several writes and one fails. Most groups have no failure, and so
-/// save the nested transactions, each of which costs more than a small write.
+/// Says false, with nothing changed, if the group has several writes and one fails. Most groups
+/// have no failure, and so save the nested transactions, each of which costs more than a small
+/// write.
 bool WriteQueue::try_together(std::span<Waiter* const> group) {
   Transaction transaction(environment_, Transaction::Mode::kWrite);
   for (Waiter* member : group) {

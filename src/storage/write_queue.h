@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <exception>
@@ -8,7 +9,6 @@
 #include <vector>
 
 #include "storage/store.h"
-#include <chrono>
 
 namespace sheaf::storage {
 
@@ -24,7 +24,7 @@ class WriteQueue {
   void run(Write write, WriteSize size);
 
  private:
-    /// Each has a lock of its own, so that waking a group keeps nobody from the queue.
+  /// Each has a lock of its own, so that waking a group keeps nobody from the queue.
   struct Waiter {
     enum class State { kWaits, kLeads, kDone };
 
@@ -45,7 +45,7 @@ class WriteQueue {
   bool try_together(std::span<Waiter* const> group);
   void run_each_apart(std::span<Waiter* const> group);
 
-Environment& environment_;
+  Environment& environment_;
   std::mutex mutex_;
   std::deque<Waiter*> waiters_;
   /// The writers of the last commit tend to come straight back, so the next leader waits for them,

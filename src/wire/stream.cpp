@@ -6,13 +6,13 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-
-#include "base/error.h"
-#include "base/clock.h"
-#include "base/worker_pool.h"
 #include <atomic>
+#include <cerrno>
 #include <thread>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/worker_pool.h"
 
 namespace sheaf::wire {
 namespace {
