@@ -56,14 +56,17 @@ class Validator {
     return take(size - 4);
   }
 
-  void terminated_text() {
+  /// Says whether the text is ASCII.
+  bool terminated_text() {
     size_t size = 0;
     char bits = 0;
     for (; size < rest_.size() && rest_[size] != '\0'; ++size) {
       bits |= rest_[size];
     }
     const std::string_view text = take(size + 1);
-    require((bits & 0x80) == 0 || is_valid_utf8(text), "a name is not UTF-8");
+    const bool is_ascii = (bits & 0x80) == 0;
+    require(is_ascii || is_valid_utf8(text), "a name is not UTF-8");
+    return is_ascii;
   }
 
   void string() {
@@ -103,7 +106,7 @@ class Validator {
         return require(static_cast<uint8_t>(take(1).front()) <= 1, "a boolean is neither 0 nor 1");
       case Type::kRegex:
         terminated_text();
-        return terminated_text();
+        return require(terminated_text(), "the options of a regular expression are not ASCII");
       case Type::kDbPointer:
         string();
         take(sizeof(ObjectId));

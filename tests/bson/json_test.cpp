@@ -73,6 +73,12 @@ TEST_CASE("malformed JSON is refused") {
   CHECK(code_thrown_by([&] { from_json(text); }) == Code::kFailedToParse);
 }
 
+TEST_CASE("options of a regular expression that JSON could not hold in order are refused") {
+  Arena arena;
+  const Document document = Builder().append("v", Value::regex({"a", "é"}, arena)).finish();
+  CHECK(code_thrown_by([&] { validate(document.view().bytes()); }) == Code::kInvalidBSON);
+}
+
 TEST_CASE("nesting is limited, and a wrapper is not a level") {
   const auto nested = [](size_t arrays) {
     return as_field(std::string(arrays, '[') + R"({"$numberLong":"1"})" + std::string(arrays, ']'));

@@ -28,7 +28,10 @@ def explanation(case, ours, theirs):
         "a constant is not valid, and no document needs it": ["error"] in (ours, theirs)
         and uses("r")
         and uses("$dateTrunc", "$dateFromParts", "$maxN", "$minN", "$firstN", "$lastN")
-        and all("None" in line for line in ours + theirs if line != "error"),
+        and (
+            all("None" in line for line in ours + theirs if line != "error")
+            or re.search(r"'(binSize|n)': (0[,}]|-\d|\d\.5)", command)
+        ),
         "mongod rounds an infinite decimal to NaN": uses("$ceil", "$floor")
         and "Infinity" in command
         and "Decimal128('NaN')" in "".join(theirs),
