@@ -24,12 +24,13 @@ def explanation(case, ours, theirs):
         "only Sheaf has the hashed index that refuses arrays": is_update
         and ours == ["error"]
         and "'hashed'" in repr(case["indexes"])
-        and "[" in "".join(theirs).partition("} {")[2],
+        and "[" in " ".join(theirs).partition("} {")[2],
         "a constant is not valid, and no document needs it": ["error"] in (ours, theirs)
         and uses("r")
         and uses("$dateTrunc", "$dateFromParts", "$maxN", "$minN", "$firstN", "$lastN")
         and (
             all("None" in line for line in ours + theirs if line != "error")
+            or (theirs == ["error"] and uses("onNull"))
             or re.search(r"'(binSize|n)': (0[,}]|-\d|\d\.5)", command)
         ),
         "mongod rounds an infinite decimal to NaN": uses("$ceil", "$floor")
