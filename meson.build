@@ -28,7 +28,10 @@ add_project_arguments(
 
 # In a unity build, GCC takes every source file for a header.
 add_project_arguments(compiler.get_supported_arguments('-Wno-subobject-linkage'), language: 'cpp')
-if compiler.get_id() == 'clang'
+if compiler.get_id() == 'gcc' and compiler.version().version_compare('<13')
+  # At -O3, GCC 12 sees overlapping copies in every insertion of a literal into a string.
+  add_project_arguments('-Wno-restrict', language: 'cpp')
+elif compiler.get_id() == 'clang'
   # The stable sort of libstdc++ 12 calls a function that the same library deprecates.
   add_project_arguments('-Wno-deprecated-declarations', language: 'cpp')
 endif
@@ -41,6 +44,9 @@ project_includes = include_directories('.')
 
 # As a subproject, Sheaf is only the library, and needs only that one's dependencies.
 with_program = get_option('program') and not meson.is_subproject()
+# A parent's options replace the defaults above. Its compiler and flags may bring warnings that are
+# no concern of its users.
+library_options = meson.is_subproject() ? ['unity=on', 'unity_size=12', 'werror=false'] : []
 
 subdir('src')
 if not with_program

@@ -10,6 +10,7 @@ core_library = static_library(
   include_directories: source_includes,
   dependencies: core_dependencies,
   pic: true,
+  override_options: library_options,
 )
 core = declare_dependency(
   link_with: core_library,

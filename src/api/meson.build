@@ -5,6 +5,7 @@ library = shared_library(
   files('c.cpp', 'collection.cpp', 'cursor.cpp', 'document.cpp', 'session.cpp'),
   include_directories: public_includes,
   dependencies: core,
+  override_options: library_options,
   # What comes from static libraries stays private, so that it cannot clash with a program's own.
   link_args: '-Wl,--exclude-libs,ALL',
   version: meson.project_version(),
