@@ -1,6 +1,6 @@
 """Times how long `killOp` and `maxTimeMS` take to stop a scan, a sort, a join and an index build.
 
-usage: stopping.py [N]     (default: three million films)
+usage: stopping.py [N]     (default: a million films)
 
 Each is stopped at several points of its run, and the longest delay is given.
 """
@@ -63,7 +63,7 @@ def measure(database: Database[Document], command: Document) -> list[str]:
 
 
 def main() -> None:
-    count = int(sys.argv[1]) if len(sys.argv) > 1 else 3_000_000
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
     with serve() as served:
         served.load(served.generate("films", count), "films")
         rows = [[name, *measure(served.database, command)] for name, command in COMMANDS.items()]

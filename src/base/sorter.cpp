@@ -239,6 +239,13 @@ SortedMerge::SortedMerge(std::vector<Sorter> sorters) : sorters_(std::move(sorte
 
 SortedMerge::~SortedMerge() = default;
 
+SortedMerge SortedMerge::of(Sorter sorter) {
+  sorter.finish();
+  std::vector<Sorter> sorters;
+  sorters.push_back(std::move(sorter));
+  return SortedMerge(std::move(sorters));
+}
+
 void SortedMerge::sift_down(size_t position) {
   for (size_t child = 2 * position + 1; child < heap_.size(); child = 2 * position + 1) {
     if (child + 1 < heap_.size() && heap_[child + 1]->comes_before(*heap_[child])) {

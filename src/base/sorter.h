@@ -57,6 +57,9 @@ class SortedMerge {
   explicit SortedMerge(std::vector<Sorter> sorters);
   ~SortedMerge();
 
+  /// Finishes one sorter, and reads it.
+  static SortedMerge of(Sorter sorter);
+
   /// Moves to the next pair, which is valid until the next call; false at the end.
   bool next();
   std::string_view key() const { return key_; }

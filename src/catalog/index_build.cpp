@@ -141,7 +141,7 @@ class Build {
                                 bson::View(records.get(id).payload().data()), key);
     };
     SortedMerge sorted_keys(std::move(keys));
-    fill_index(catalog_.store(), index, sorted_keys, {begin_write, refuse});
+    fill_index(catalog_.store(), index, sorted_keys, {resources_.interrupt, begin_write, refuse});
     SortedMerge sorted_summaries(std::move(summaries));
     fill_summaries(index, sorted_summaries);
   }

@@ -23,9 +23,8 @@ class Filler {
     hooks_.begin_write(transaction, written_);
     storage::EntryCursor cursor(transaction, index_.state().entries);
     const Stopwatch elapsed;
-    while (more_ &&
-           (++written_ % kEntriesPerClockReading != 0 || elapsed.seconds() < kWriteSeconds)) {
-      const storage::Entry entry(load<uint64_t>(keys_.payload().data()));
+    while (more_ && (++written_ % kEntriesPerClockReading != 0 || may_go_on(elapsed))) {
+      const storage::Entry entry = entry_of(keys_);
       if (keys_.key() != key_) {
         append(cursor);
         key_.assign(keys_.key());
@@ -42,6 +41,11 @@ class Filler {
   }
 
  private:
+  bool may_go_on(const Stopwatch& elapsed) const {
+    hooks_.interrupt.check();
+    return elapsed.seconds() < kWriteSeconds;
+  }
+
   void append(storage::EntryCursor& cursor) {
     if (!entries_.empty()) {
       cursor.append(key_, entries_, std::exchange(continues_key_, true));

@@ -29,7 +29,22 @@ bool IndexUpdate::is_repeated(std::string_view key) {
   return entries_.seek_exact(key) && entries_.next_in_key();
 }
 
+void IndexUpdate::apply_to_new(RecordId id) {
+  // The next change reads a unique or TTL index, and one record alone gains nothing from a sort.
+  if (!std::exchange(has_new_record_, true) || index_.is_unique() ||
+      index_.spec().expire_after_seconds) {
+    apply(id);
+    return;
+  }
+  held_.add(after_, id);
+  if (held_.is_full()) {
+    held_.write_to(entries_);
+  }
+  apply_summary(id);
+}
+
 void IndexUpdate::apply(RecordId id) {
+  held_.write_to(entries_);
   for (const index::Keys::Key& key : before_.keys()) {
     if (!std::ranges::binary_search(after_.keys(), key) &&
         !entries_.erase(key.bytes, {id, key.tag})) {
@@ -43,6 +58,10 @@ void IndexUpdate::apply(RecordId id) {
       entries_.insert(key.bytes, {id, key.tag});
     }
   }
+  apply_summary(id);
+}
+
+void IndexUpdate::apply_summary(RecordId id) {
   if (before_.summary != after_.summary) {
     if (!before_.summary.empty()) {
       summaries_->remove(id, before_.summary);
@@ -54,6 +73,7 @@ void IndexUpdate::apply(RecordId id) {
 }
 
 void IndexUpdate::flush() {
+  held_.write_to(entries_);
   if (summaries_) {
     summaries_->flush();
   }

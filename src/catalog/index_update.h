@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "catalog/collection.h"
+#include "catalog/held_entries.h"
 #include "storage/entry_cursor.h"
 
 namespace sheaf::catalog {
@@ -17,6 +18,8 @@ class IndexUpdate {
   /// Visits the keys that the document gains, with the record that has each already.
   void for_each_collision(FunctionRef<void(std::string_view, storage::RecordId)> visit);
   void apply(storage::RecordId id);
+  /// For a record after all others. Its entries may be held back until the next `apply` or `flush`.
+  void apply_to_new(storage::RecordId id);
   void flush();
 
   const CollectionIndex& index() const { return index_; }
@@ -24,8 +27,12 @@ class IndexUpdate {
   bool is_repeated(std::string_view key);
 
  private:
+  void apply_summary(storage::RecordId id);
+
   const CollectionIndex& index_;
   storage::EntryCursor entries_;
+  HeldEntries held_;
+  bool has_new_record_ = false;
   std::unique_ptr<index::SummaryWriter> summaries_;
   index::Keys before_;
   index::Keys after_;

@@ -6,6 +6,7 @@ core_sources += files(
   'collection_options.cpp',
   'definition.cpp',
   'expiry.cpp',
+  'held_entries.cpp',
   'index_build.cpp',
   'index_fill.cpp',
   'index_list.cpp',

@@ -174,7 +174,7 @@ void Writer::change(RecordId id, std::optional<bson::View> after, bool is_new) {
     records_.put(id, *version + 1, after->bytes());
   }
   for (IndexUpdate& update : updates_) {
-    update.apply(id);
+    is_new ? update.apply_to_new(id) : update.apply(id);
     note_arrays(update);
   }
   for (storage::RecordCursor& notes : build_notes_) {

@@ -54,8 +54,8 @@ class Writer {
 
   bool is_still_unique();
 
-  /// Stores what the changes have taught the catalog. It must come before the transaction plans a
-  /// query on this collection or commits.
+  /// Stores what has been held back, and what the changes have taught the catalog. It must come
+  /// before the transaction plans a query on this collection or commits.
   void finish();
 
  private:

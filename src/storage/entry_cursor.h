@@ -46,7 +46,8 @@ class EntryCursor {
   /// Says whether the entry was there.
   bool erase(std::string_view key, Entry entry);
   /// Adds sorted `entries` after everything in the table, which is several times faster and keeps
-  /// pages full. `continues_key` says that `key` is the table's last key already.
+  /// pages full. With `continues_key`, `key` is in the table already, anywhere, and they
+  /// need only follow its own entries.
   void append(std::string_view key, std::span<const Entry> entries, bool continues_key);
 
  private:

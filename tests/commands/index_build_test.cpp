@@ -33,6 +33,29 @@ TEST_CASE("an index that is built during writes has them all") {
         database.run("{'count': 'c', 'query': {'s': 'new'}}")["n"].as_integer());
 }
 
+TEST_CASE("large inserts give an index the entries that a build would") {
+  // With so many parts, one insert has more entries than are ever held back at once.
+  constexpr std::string_view kSentence =
+      "the quick brown fox jumps over a lazy dog, while five boxing wizards pack my old liquor "
+      "jugs";
+  const std::string_view options = GENERATE("", ", 'capped': true, 'size': 1e9, 'max': 2500");
+  TestDatabase database;
+  database.run(fmt::format("{{'create': 'c'{}}}", options));
+  database.run(
+      "{'createIndexes': 'c', 'indexes': [{'key': {'tags': 1}, 'name': 'tags'}, "
+      "{'key': {'s': 'text'}, 'name': 'words'}, {'key': {'s': 'ngram'}, 'name': 'parts'}, "
+      "{'key': {'long': -1}, 'name': 'long'}]}");
+  for (int round = 0; round < 2; ++round) {
+    database.fill("c", 2000, [&](int number) {
+      return fmt::format("{{'tags': [0, {}, {}], 's': 'w{} {}', 'long': '{:x>600}'}}",
+                         number % 7 + 1, -number, number, kSentence, number % 300);
+    });
+  }
+  CHECK(database.run("{'validate': 'c'}")["valid"].is_truthy());
+  CHECK(database.run("{'count': 'c', 'query': {'tags': 0}, 'hint': 'tags'}")["n"].as_integer() ==
+        (options.empty() ? 4000 : 2500));
+}
+
 TEST_CASE("a build that fails leaves none of its indexes") {
   TestDatabase database;
   database.fill("c", 100,

@@ -103,11 +103,9 @@ class BulkLoad::Strategy::NewCollection : public Strategy {
       records.erase(id);
       --result_.applied;
     };
-    id_keys_.finish();
-    std::vector<Sorter> sorters;
-    sorters.push_back(std::move(id_keys_));
-    SortedMerge keys(std::move(sorters));
-    catalog::fill_index(engine_.store, index, keys, {[](Transaction&, uint64_t) {}, drop_repeat});
+    SortedMerge keys = SortedMerge::of(std::move(id_keys_));
+    catalog::fill_index(engine_.store, index, keys,
+                        {never_interrupted_, [](Transaction&, uint64_t) {}, drop_repeat});
   }
 
   /// Nothing touches the store before the first batch is full, so a small load that fails creates
