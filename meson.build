@@ -5,7 +5,6 @@ project(
   license: 'MIT',
   meson_version: '>=1.0',
   default_options: [
-    'cpp_std=c++20',
     'warning_level=2',
     'werror=true',
     'optimization=2',
@@ -17,10 +16,21 @@ project(
 )
 
 compiler = meson.get_compiler('cpp')
+# The standard library's release counts too, as Clang takes GCC's.
+library_release = compiler.get_define('_GLIBCXX_RELEASE', prefix: '#include <version>')
+if not library_release.version_compare('>=16')
+  error('Sheaf needs GCC 16 or later. Name one with CXX, as in CXX=g++-16.')
+endif
+
 add_project_arguments(
+  # Debian's meson knows no cpp_std this new.
+  '-std=c++23',
   '-DSHEAF_VERSION="@0@"'.format(meson.project_version()),
   # Designated initialisers leave out the members that keep their defaults.
   '-Wno-missing-field-initializers',
+  # Abseil leaves out <cstdint>, and includes <ciso646>, which answers with a #warning.
+  '--include=cstdint',
+  '-Wno-cpp',
   '-fvisibility=hidden',
   '-fvisibility-inlines-hidden',
   language: 'cpp',
@@ -28,13 +38,6 @@ add_project_arguments(
 
 # In a unity build, GCC takes every source file for a header.
 add_project_arguments(compiler.get_supported_arguments('-Wno-subobject-linkage'), language: 'cpp')
-if compiler.get_id() == 'gcc' and compiler.version().version_compare('<13')
-  # At -O3, GCC 12 sees overlapping copies in every insertion of a literal into a string.
-  add_project_arguments('-Wno-restrict', language: 'cpp')
-elif compiler.get_id() == 'clang'
-  # The stable sort of libstdc++ 12 calls a function that the same library deprecates.
-  add_project_arguments('-Wno-deprecated-declarations', language: 'cpp')
-endif
 
 # Each folder adds its files and libraries to these lists.
 core_sources = []

@@ -284,7 +284,7 @@ class Generator {
   static void push_distinct(Builder& array, size_t count, FunctionRef<std::string()> draw) {
     std::vector<std::string> drawn;
     while (drawn.size() < count) {
-      if (std::string text = draw(); std::ranges::find(drawn, text) == drawn.end()) {
+      if (std::string text = draw(); !std::ranges::contains(drawn, text)) {
         array.push(drawn.emplace_back(std::move(text)));
       }
     }

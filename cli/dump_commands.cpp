@@ -119,7 +119,7 @@ transfer::DumpLocation source_of(const Arguments& arguments, const std::string& 
 std::vector<transfer::NamePattern> patterns_of(const Arguments& arguments, std::string_view flag) {
   std::vector<transfer::NamePattern> patterns;
   for (const std::string& pattern : arguments.all(flag)) {
-    if (pattern.find('$') != std::string::npos) {
+    if (pattern.contains('$')) {
       fail(Code::kNotImplemented, "{} has no $variables$; a star stands for any characters", flag);
     }
     patterns.emplace_back(pattern);

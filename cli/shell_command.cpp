@@ -67,7 +67,7 @@ int run_shell(const Arguments& arguments) {
       set_once(options.database, word, "database");
     }
   }
-  std::ranges::copy(arguments.all("--file"), std::back_inserter(options.script_files));
+  options.script_files.append_range(arguments.all("--file"));
   options.location = location_of(arguments, address, options.database);
   return shell::run(options);
 }

@@ -52,12 +52,12 @@ std::string with_login(std::string address, const Arguments& arguments,
   if (address.substr(hosts_end, 1) != "/") {
     address.insert(hosts_end, "/");
   }
-  const bool names_source = address.find("authSource=") != std::string::npos ||
+  const bool names_source = address.contains("authSource=") ||
                             (address.size() > hosts_end + 1 && address[hosts_end + 1] != '?');
   const std::string source = arguments.text(
       "--authenticationDatabase", arguments.has("--username") && !names_source ? database : "");
   if (!source.empty()) {
-    address.append(address.find('?') == std::string::npos ? "?" : "&")
+    address.append(!address.contains('?') ? "?" : "&")
         .append("authSource=" + percent_encoded(source));
   }
   if (!arguments.has("--username")) {

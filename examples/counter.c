@@ -1,13 +1,13 @@
 /* Counts how often it has been run.
 
-     cc counter.c $(pkg-config --cflags --libs sheaf) -o counter && ./counter */
+     cc -std=c23 counter.c $(pkg-config --cflags --libs sheaf) -o counter && ./counter */
 
 #include <sheaf/c.h>
 #include <stdio.h>
 
-int main(void) {
+int main() {
   sheaf_connection* connection = sheaf_open("counter.sheaf");
-  if (connection == NULL) {
+  if (connection == nullptr) {
     fprintf(stderr, "%s\n", sheaf_last_error());
     return 1;
   }
@@ -15,8 +15,8 @@ int main(void) {
       sheaf_command(connection, "app",
                     "{\"findAndModify\": \"counters\", \"query\": {\"_id\": \"runs\"},"
                     " \"update\": {\"$inc\": {\"n\": 1}}, \"upsert\": true, \"new\": true}");
-  puts(reply != NULL ? reply : sheaf_last_error());
-  const int status = reply != NULL ? 0 : 1;
+  puts(reply != nullptr ? reply : sheaf_last_error());
+  const int status = reply != nullptr ? 0 : 1;
   sheaf_close(connection);
   return status;
 }

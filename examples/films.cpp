@@ -1,6 +1,6 @@
 // Keeps a few films, indexes them, queries them, and changes two in one transaction.
 //
-//   c++ -std=c++20 films.cpp $(pkg-config --cflags --libs sheaf) -o films && ./films
+//   c++ -std=c++23 films.cpp $(pkg-config --cflags --libs sheaf) -o films && ./films
 
 #include <sheaf/store.h>
 

@@ -23,7 +23,7 @@ bool may_be_reordered(std::string_view name) {
 }
 
 std::string without_null_byte(std::string text, std::string_view what) {
-  if (text.find('\0') != std::string::npos) {
+  if (text.contains('\0')) {
     fail(Code::kBadValue, "{} cannot hold a null byte", what);
   }
   return text;

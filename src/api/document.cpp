@@ -1,5 +1,7 @@
 #include "sheaf/document.h"
 
+#include <utility>
+
 #include "api/value_access.h"
 #include "bson/builder.h"
 #include "bson/json.h"
@@ -13,7 +15,7 @@ using FieldIterator = bson::View::Iterator;
 void require_kind(bool fits, bson::Value value, std::string_view wanted) {
   if (!fits) {
     throw Failure(
-        static_cast<int>(Code::kTypeMismatch),
+        std::to_underlying(Code::kTypeMismatch),
         fmt::format("expected {}, but the value is {}", wanted, bson::type_name(value.type())));
   }
 }
@@ -41,7 +43,7 @@ Value::Value(Date date) : Value(published(bson::Value::date(date.time_since_epoc
 
 Value::Value(std::string_view text) : Value(published(text)) {
   if (text.size() > limits::kIntermediateBytes) {
-    throw Failure(static_cast<int>(Code::kBSONObjectTooLarge),
+    throw Failure(std::to_underlying(Code::kBSONObjectTooLarge),
                   "the text is too long for a document");
   }
 }
@@ -127,7 +129,7 @@ Document::Document(std::span<const Field> fields) {
   *this = with_public_errors([&] {
     bson::Builder builder;
     for (const auto& [name, value] : fields) {
-      if (name.find('\0') != std::string_view::npos) {
+      if (name.contains('\0')) {
         fail(Code::kBadValue, "a field's name cannot hold a null byte");
       }
       builder.append(name, internal(value));

@@ -84,7 +84,7 @@ void SessionState::attempt(const std::function<void()>& work) {
 
 void SessionState::run_transaction(const std::function<void()>& work) {
   if (phase_ != Phase::kOutside) {
-    throw Failure(static_cast<int>(Code::kIllegalOperation),
+    throw Failure(std::to_underlying(Code::kIllegalOperation),
                   "a transaction cannot start inside another");
   }
   if (session_id_.view().empty()) {
@@ -96,7 +96,7 @@ void SessionState::run_transaction(const std::function<void()>& work) {
     } catch (const Failure& failure) {
       // Work that hides a failed write has aborted the transaction, and would do so every time.
       const bool is_conflict =
-          failure.is_transient() && failure.code() != static_cast<int>(Code::kNoSuchTransaction);
+          failure.is_transient() && failure.code() != std::to_underlying(Code::kNoSuchTransaction);
       if (!is_conflict || trying.seconds() > kRetrySeconds) {
         throw;
       }

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
 #include "base/error.h"
 #include "bson/view.h"
@@ -51,7 +52,7 @@ auto with_public_errors(auto&& action) {
   try {
     return action();
   } catch (const Error& error) {
-    throw Failure(static_cast<int>(error.code()), error.what());
+    throw Failure(std::to_underlying(error.code()), error.what());
   }
 }
 

@@ -29,11 +29,11 @@ void append_little_endian(std::string& bytes, Number number) {
 
 /// Big-endian numbers sort as their bytes do.
 inline uint64_t load_big_endian(const char* bytes) {
-  return __builtin_bswap64(load<uint64_t>(bytes));
+  return std::byteswap(load<uint64_t>(bytes));
 }
 
 inline void append_big_endian(std::string& bytes, uint64_t number) {
-  append_little_endian(bytes, __builtin_bswap64(number));
+  append_little_endian(bytes, std::byteswap(number));
 }
 
 }  // namespace sheaf

@@ -103,7 +103,7 @@ std::string code_name(Code code) {
       return std::string(name);
     }
   }
-  return "Location" + std::to_string(static_cast<int>(code));
+  return "Location" + std::to_string(std::to_underlying(code));
 }
 
 }  // namespace sheaf

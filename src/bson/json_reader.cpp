@@ -253,7 +253,7 @@ class JsonReader::Converter {
   void append_fields(Builder& builder, JsonObject object, int depth) {
     check_depth(depth);
     for (const auto [name, element] : object) {
-      if (name.find('\0') != std::string_view::npos) [[unlikely]] {
+      if (name.contains('\0')) [[unlikely]] {
         fail(Code::kFailedToParse, "a field name cannot hold a null character");
       }
       if (const Value value = leaf(element, depth); value.is_present()) {

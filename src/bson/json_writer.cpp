@@ -31,7 +31,7 @@ void append_finite(std::string& text, double number) {
   const std::string_view digits(buffer,
                                 std::to_chars(buffer, std::end(buffer), number, format).ptr);
   text.append(digits);
-  if (plain && digits.find('.') == std::string_view::npos) {
+  if (plain && !digits.contains('.')) {
     text.append(".0");
   }
 }

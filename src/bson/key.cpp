@@ -1,6 +1,7 @@
 #include "bson/key.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "base/error.h"
@@ -68,7 +69,7 @@ void append_remainder(std::string& key, Decimal number) {
     coefficient *= 10;
   }
   const size_t start = key.size();
-  append_little_endian(key, __builtin_bswap16(static_cast<uint16_t>(exponent + kExponentBias)));
+  append_little_endian(key, std::byteswap(static_cast<uint16_t>(exponent + kExponentBias)));
   append_big_endian(key, static_cast<uint64_t>(coefficient >> 64));
   append_big_endian(key, static_cast<uint64_t>(coefficient));
   if (number.is_negative()) {
@@ -81,7 +82,7 @@ void append_number(std::string& key, Value number) {
                                   ? std::pair(static_cast<double>(number.as_integer()), true)
                                   : floor_double(number);
   char bytes[9];
-  store(bytes, __builtin_bswap64(ordered_bits(floor)));
+  store(bytes, std::byteswap(ordered_bits(floor)));
   bytes[8] = exact ? kExact : kInexact;
   key.append(bytes, sizeof bytes);
   if (!exact) {
@@ -118,7 +119,7 @@ void append_content(std::string& key, Value value, const Collator* collator) {
       return append_fields(key, value.as_view(), value.is_document(), collator);
     case Rank::kBinary:
     case Rank::kDbPointer:
-      append_little_endian(key, __builtin_bswap32(static_cast<uint32_t>(value.bytes().size() - 4)));
+      append_little_endian(key, std::byteswap(static_cast<uint32_t>(value.bytes().size() - 4)));
       key.append(value.bytes().substr(4));
       return;
     case Rank::kObjectId:
@@ -163,7 +164,7 @@ class KeyReader {
 
   std::string_view text(Arena& arena) {
     const std::string_view rest = key_.substr(position_);
-    if (mask_ == 0 && rest.find(kEscape) == std::string_view::npos) {
+    if (mask_ == 0 && !rest.contains(kEscape)) {
       return arena.copy(rest.substr(0, rest.size() - 1));
     }
     char* copy = arena.allocate(rest.size());
@@ -188,7 +189,7 @@ class KeyReader {
         return skip_fields(rank == Rank::kDocument);
       case Rank::kBinary:
       case Rank::kDbPointer:
-        return skip(__builtin_bswap32(load<uint32_t>(key_.data() + advance(4))) ^
+        return skip(std::byteswap(load<uint32_t>(key_.data() + advance(4))) ^
                     (mask_ * 0x01010101U));
       case Rank::kObjectId:
         return skip(sizeof(ObjectId));

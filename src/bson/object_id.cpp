@@ -3,6 +3,7 @@
 #include <absl/strings/escaping.h>
 
 #include <atomic>
+#include <bit>
 #include <ctime>
 #include <random>
 
@@ -17,8 +18,8 @@ ObjectId ObjectId::generate() {
     return uint64_t{entropy()} << 32 | entropy();
   }();
   ObjectId id;
-  store(id.bytes.data(), __builtin_bswap32(static_cast<uint32_t>(std::time(nullptr))));
-  store(id.bytes.data() + 4, __builtin_bswap64(sequence.fetch_add(1, std::memory_order_relaxed)));
+  store(id.bytes.data(), std::byteswap(static_cast<uint32_t>(std::time(nullptr))));
+  store(id.bytes.data() + 4, std::byteswap(sequence.fetch_add(1, std::memory_order_relaxed)));
   return id;
 }
 
@@ -37,7 +38,7 @@ std::string ObjectId::to_hex() const {
 }
 
 uint32_t ObjectId::seconds() const {
-  return __builtin_bswap32(load<uint32_t>(bytes.data()));
+  return std::byteswap(load<uint32_t>(bytes.data()));
 }
 
 }  // namespace sheaf::bson

@@ -17,8 +17,7 @@ Options Options::of(Value value, std::string_view owner) {
 const Options& Options::allow(std::initializer_list<std::string_view> names,
                               std::span<const std::string_view> more_names) const {
   for (const auto& [name, value] : document_) {
-    if (std::ranges::find(names, name) == names.end() &&
-        std::ranges::find(more_names, name) == more_names.end()) {
+    if (!std::ranges::contains(names, name) && !std::ranges::contains(more_names, name)) {
       fail(Code::kIDLUnknownField, "BSON field '{}.{}' is an unknown field.", owner_, name);
     }
   }

@@ -37,8 +37,7 @@ Value Value::binary(Binary binary, Arena& arena) {
 }
 
 Value Value::regex(Regex regex, Arena& arena) {
-  if (regex.pattern.find('\0') != std::string_view::npos ||
-      regex.options.find('\0') != std::string_view::npos) {
+  if (regex.pattern.contains('\0') || regex.options.contains('\0')) {
     fail(Code::kBadValue, "a regular expression cannot hold a null byte; write it as \\x00");
   }
   return {Type::kRegex,

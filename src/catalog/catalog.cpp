@@ -119,7 +119,7 @@ std::optional<Name> name_in_row_key(std::string_view key) {
 }
 
 void check_new_name(const storage::Transaction& transaction, const Name& name) {
-  if (name.collection().find('$') != std::string_view::npos) {
+  if (name.collection().contains('$')) {
     fail(Code::kInvalidNamespace, "a collection's name cannot hold a '$': {}", name.full());
   }
   const std::string own = fmt::format("{}{}.", kCollectionPrefix, name.database());

@@ -232,7 +232,7 @@ StoreReport check_store(Catalog& catalog, const Interrupt& interrupt) {
     }
   }
   pages.finish();
-  report.faults.insert(report.faults.end(), pages.faults().begin(), pages.faults().end());
+  report.faults.append_range(pages.faults());
   return report;
 }
 

@@ -10,7 +10,7 @@ using bson::Value;
 void check_choice(const bson::Options& options, std::string_view name,
                   std::initializer_list<std::string_view> choices) {
   const std::optional<std::string_view> choice = options.string(name);
-  if (choice && std::ranges::find(choices, *choice) == choices.end()) {
+  if (choice && !std::ranges::contains(choices, *choice)) {
     fail(Code::kBadValue, "'{}' is not a valid {}", *choice, name);
   }
 }

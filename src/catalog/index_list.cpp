@@ -23,8 +23,7 @@ bool same_signature(bson::View one, bson::View other) {
 
 bool options_within(bson::View one, bson::View other) {
   for (const auto& [name, value] : one) {
-    if (std::ranges::find(kIncidental, name) == std::end(kIncidental) &&
-        !bson::equal(value, other[name])) {
+    if (!std::ranges::contains(kIncidental, name) && !bson::equal(value, other[name])) {
       return false;
     }
   }

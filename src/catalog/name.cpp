@@ -23,8 +23,8 @@ void check_database_name(std::string_view database) {
 Name::Name(std::string_view database, std::string_view collection) : dot_(database.size()) {
   check_database_name(database);
   full_.assign(database).append(".").append(collection);
-  if (collection.empty() || collection.starts_with('.') ||
-      collection.find('\0') != std::string_view::npos || full_.size() > limits::kNamespaceBytes) {
+  if (collection.empty() || collection.starts_with('.') || collection.contains('\0') ||
+      full_.size() > limits::kNamespaceBytes) {
     fail(Code::kInvalidNamespace,
          "Invalid namespace '{}': a collection's name is not empty, does not start with a dot, and "
          "has at most {} bytes with its database's",

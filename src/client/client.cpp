@@ -1,5 +1,7 @@
 #include "client/client.h"
 
+#include <utility>
+
 #include "base/error.h"
 #include "client/remote_client.h"
 #include "commands/connection.h"
@@ -28,7 +30,7 @@ class LocalClient final : public Client {
 
 [[noreturn]] void throw_reported(bson::View failure) {
   const int64_t code =
-      failure["code"].to_exact_integer().value_or(static_cast<int>(Code::kOperationFailed));
+      failure["code"].to_exact_integer().value_or(std::to_underlying(Code::kOperationFailed));
   const bson::Value message = failure["errmsg"];
   fail(static_cast<Code>(code), "{}",
        message.is_string() ? message.as_string() : "the command failed");

@@ -200,7 +200,7 @@ class RemoteClient final : public Client {
             bson_error_t& error) {
     const bson::View command = view_of(&body);
     const auto inherits = [&](const auto& names, std::string_view concern) {
-      return std::ranges::count(names, command.front().name) != 0 && !command.contains(concern) &&
+      return std::ranges::contains(names, command.front().name) && !command.contains(concern) &&
              !command.contains("txnNumber");
     };
     if (inherits(kWrites, "writeConcern")) {

@@ -220,7 +220,7 @@ bool is_statement_error(const Error& error) {
       Code::kUnauthorized,     Code::kTransactionTooLarge,
       Code::kIllegalOperation,
   };
-  return std::ranges::find(kFatal, error.code()) == std::end(kFatal);
+  return !std::ranges::contains(kFatal, error.code());
 }
 
 }  // namespace sheaf::commands

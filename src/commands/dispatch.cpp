@@ -68,7 +68,7 @@ void check_read_concern(Operation& operation, Value concern) {
   if (level == "snapshot" && !operation.request.body.contains("autocommit")) {
     fail(Code::kInvalidOptions, "a snapshot lasts for a transaction only, so start one");
   }
-  if (level != "snapshot" && std::ranges::find(kLevels, level) == std::end(kLevels)) {
+  if (level != "snapshot" && !std::ranges::contains(kLevels, level)) {
     fail(Code::kFailedToParse, "'{}' is not a level of read concern", level);
   }
 }
@@ -110,7 +110,7 @@ void check_strict_api(Operation& operation, Value strict) {
                                                          "saslStart",
                                                          "update"};
   const std::string_view name = operation.request.body.front().name;
-  if (strict.is_truthy() && std::ranges::count(kStableCommands, name) == 0) {
+  if (strict.is_truthy() && !std::ranges::contains(kStableCommands, name)) {
     fail(Code{323}, "{} is not in version 1 of the API, to which apiStrict keeps a client", name);
   }
 }

@@ -1,6 +1,7 @@
 #include "commands/operation.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "commands/receipts.h"
 #include "query/explain.h"
@@ -33,8 +34,8 @@ catalog::Name Operation::name() const {
 bson::Options Operation::allow(std::initializer_list<std::string_view> names) const {
   const std::string_view command = request.body.front().name;
   const auto check = [&](std::string_view name) {
-    if (name != command && std::ranges::find(names, name) == names.end() &&
-        std::ranges::find(kGenericFields, name) == std::end(kGenericFields)) {
+    if (name != command && !std::ranges::contains(names, name) &&
+        !std::ranges::contains(kGenericFields, name)) {
       fail(Code::kIDLUnknownField, "BSON field '{}.{}' is an unknown field.", command, name);
     }
   };
@@ -119,7 +120,7 @@ void refuse_reserved(const catalog::Name& name) {
 }
 
 void append_error(const Error& error, bson::Builder& output) {
-  output.append("code", static_cast<int32_t>(error.code())).append("errmsg", error.what());
+  output.append("code", std::to_underlying(error.code())).append("errmsg", error.what());
   if (!error.details().empty()) {
     output.append_all(bson::View(error.details().data()));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <random>
+#include <utility>
 
 #include "bson/json.h"
 #include "commands/operation.h"
@@ -40,7 +41,7 @@ bson::Document describe(const Operation& operation, int64_t microseconds) {
     entry.append("ok", 0.0)
         .append("errMsg", work.error->what())
         .append("errName", code_name(work.error->code()))
-        .append("errCode", static_cast<int32_t>(work.error->code()));
+        .append("errCode", std::to_underlying(work.error->code()));
   }
   entry.append("responseLength", count_value(operation.reply.size() + 1))
       .append("millis", Value::integer(microseconds / 1000))

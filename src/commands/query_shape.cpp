@@ -53,7 +53,7 @@ std::string_view placeholder(Value literal) {
 bool is_anchored_regex(bson::Field field) {
   if (field.value.is(bson::Type::kRegex)) {
     return field.value.as_regex().pattern.starts_with('^') &&
-           field.value.as_regex().options.find('i') == std::string_view::npos;
+           !field.value.as_regex().options.contains('i');
   }
   return field.name == "$regex" && field.value.is_string() &&
          field.value.as_string().starts_with('^');
@@ -95,7 +95,7 @@ void append_masked(bson::Field field, Syntax syntax, Builder& shape) {
   }
   value.is_array() ? shape.open_array(name) : shape.open_document(name);
   for (const bson::Field inner : value.as_view()) {
-    const bool is_name = name == "$lookup" && std::ranges::count(kJoinNames, inner.name) > 0;
+    const bool is_name = name == "$lookup" && std::ranges::contains(kJoinNames, inner.name);
     append_masked(inner, is_name ? Syntax::kNames : syntax, shape);
   }
   shape.close();

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "base/table.h"
 #include "expr/operator.h"
@@ -358,7 +359,7 @@ void bind_variables(View definitions, std::optional<View> root, Scope& scope) {
     (root ? bound : scope.constants)
         .push_back({name, expression->evaluate(root.value_or(View()), context)});
   }
-  scope.constants.insert(scope.constants.end(), bound.begin(), bound.end());
+  scope.constants.append_range(bound);
 }
 
 void check_variable_name(std::string_view name) {
@@ -367,8 +368,8 @@ void check_variable_name(std::string_view name) {
 
 std::vector<std::string_view> expression_operator_names() {
   std::vector<std::string_view> names;
-  std::ranges::transform(all_operators(), std::back_inserter(names), &Operator::name);
-  std::ranges::transform(special_forms(), std::back_inserter(names), &SpecialForm::name);
+  names.append_range(std::views::transform(all_operators(), &Operator::name));
+  names.append_range(std::views::transform(special_forms(), &SpecialForm::name));
   std::ranges::sort(names);
   return names;
 }

@@ -157,7 +157,7 @@ FilterPointer join_filters(Kind kind, std::vector<FilterPointer> filters) {
       return std::move(filter);
     }
     if (filter->kind() == kind) {
-      children.insert(children.end(), filter->children().begin(), filter->children().end());
+      children.append_range(filter->children());
     } else if (filter->kind() != neutral) {
       children.push_back(std::move(filter));
     }

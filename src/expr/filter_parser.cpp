@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "base/limits.h"
 #include "base/table.h"
@@ -167,7 +168,7 @@ static_assert(names_are_unique(kFieldOperators));
   constexpr std::array<std::string_view, 8> kGeospatial{
       "$near",          "$nearSphere", "$geoNear",     "$geoWithin",
       "$geoIntersects", "$within",     "$maxDistance", "$minDistance"};
-  if (std::ranges::find(kGeospatial, name) != kGeospatial.end()) {
+  if (std::ranges::contains(kGeospatial, name)) {
     fail(Code::kNotImplemented, "{} is not supported: Sheaf has no geospatial queries", name);
   }
   fail(Code::kBadValue, "unknown operator: {}", name);
@@ -361,8 +362,8 @@ bool is_field_condition(Value value) {
 
 std::vector<std::string_view> filter_operator_names() {
   std::vector<std::string_view> names;
-  std::ranges::transform(kFieldOperators, std::back_inserter(names), &FieldOperator::name);
-  std::ranges::transform(kClauseOperators, std::back_inserter(names), &ClauseOperator::name);
+  names.append_range(std::views::transform(kFieldOperators, &FieldOperator::name));
+  names.append_range(std::views::transform(kClauseOperators, &ClauseOperator::name));
   return names;
 }
 

@@ -136,10 +136,10 @@ void check_field_name(std::string_view name) {
     fail(Code{16410}, "the field name '{}' may not start with '$'; use $getField or $setField",
          name);
   }
-  if (name.find('\0') != std::string_view::npos) {
+  if (name.contains('\0')) {
     fail(Code{16411}, "a field name cannot hold a null byte");
   }
-  if (name.find('.') != std::string_view::npos) {
+  if (name.contains('.')) {
     fail(Code{16412}, "the field name '{}' may not contain '.'; use $getField or $setField", name);
   }
 }

@@ -72,7 +72,7 @@ struct Dependencies {
   bool is_volatile = false;
 
   void add(const Dependencies& other) {
-    paths.insert(paths.end(), other.paths.begin(), other.paths.end());
+    paths.append_range(other.paths);
     whole_document |= other.whole_document;
     text_score |= other.text_score;
     search_score |= other.search_score;

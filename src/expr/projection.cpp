@@ -100,7 +100,7 @@ class ProjectionParser {
     }
     for (const auto& [name, value] : fields) {
       const std::string dotted = prefix + std::string(name);
-      if (filter_ && dotted.find(".$.") != std::string::npos) {
+      if (filter_ && dotted.contains(".$.")) {
         fail(Code{31394}, "the positional operator may only end a path: {}", dotted);
       }
       if (dotted.ends_with(".$")) {

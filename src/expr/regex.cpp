@@ -97,7 +97,7 @@ Regex::Regex(std::string_view pattern, std::string_view options) {
   if (pattern.size() > limits::kRegexBytes) {
     fail(Code{51091}, "a regular expression may have at most {} bytes", limits::kRegexBytes);
   }
-  if (pattern.find('\0') != std::string_view::npos) {
+  if (pattern.contains('\0')) {
     fail(Code::kBadValue, "a regular expression cannot hold a null byte; write it as \\x00");
   }
   // Stored strings need not be valid UTF-8, and native code does not check unless told to cope.

@@ -67,7 +67,7 @@ std::pair<std::string, bool> literal_prefix(bson::Regex regex) {
   std::string_view rest = regex.pattern;
   const bool anchored = rest.starts_with('^') || rest.starts_with("\\A");
   if (!anchored || regex.options.find_first_of("imx") != std::string_view::npos ||
-      rest.find('|') != std::string_view::npos) {
+      rest.contains('|')) {
     return {"", false};
   }
   rest.remove_prefix(rest.front() == '^' ? 1 : 2);
@@ -75,7 +75,7 @@ std::pair<std::string, bool> literal_prefix(bson::Regex regex) {
   while (!rest.empty()) {
     const bool escaped =
         rest.size() > 1 && rest[0] == '\\' && std::ispunct(static_cast<uint8_t>(rest[1])) != 0;
-    if (!escaped && kSpecial.find(rest.front()) != std::string_view::npos) {
+    if (!escaped && kSpecial.contains(rest.front())) {
       break;
     }
     prefix.push_back(rest[escaped ? 1 : 0]);
@@ -186,7 +186,7 @@ std::optional<Bounds> bounds_of_junction(const Filter& filter, const KeyTraits& 
     if (all) {
       joined.values = joined.values.intersected_with(bounds->values);
     } else {
-      any.insert(any.end(), bounds->values.intervals().begin(), bounds->values.intervals().end());
+      any.append_range(bounds->values.intervals());
     }
   }
   return all ? joined : Bounds{IntervalSet(std::move(any)), joined.exact};

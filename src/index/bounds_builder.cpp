@@ -64,7 +64,7 @@ bool has_numeral_step(const std::string& path) {
 }
 
 void add_once(std::vector<expr::FilterPointer>& filters, const expr::FilterPointer& filter) {
-  if (std::ranges::find(filters, filter) == filters.end()) {
+  if (!std::ranges::contains(filters, filter)) {
     filters.push_back(filter);
   }
 }
@@ -98,7 +98,7 @@ BoundsBuilder::BoundsBuilder(const Demand& demand, const IndexState& state,
 std::optional<Bounds> BoundsBuilder::bounds_for(const Constraint& constraint) const {
   KeyTraits traits = traits_;
   traits.multikey = meets_array(state_, constraint.path);
-  traits.nulls_are_loose = traits.multikey && constraint.path.find('.') != std::string::npos;
+  traits.nulls_are_loose = traits.multikey && constraint.path.contains('.');
   if (traits.multikey && constraint.forbids_arrays) {
     return std::nullopt;
   }
@@ -164,7 +164,7 @@ std::optional<IntervalSet> BoundsBuilder::constrain(std::span<const Constraint> 
 }
 
 bool BoundsBuilder::has_chosen(const Constraint& constraint) const {
-  return std::ranges::find(chosen_, &constraint) != chosen_.end();
+  return std::ranges::contains(chosen_, &constraint);
 }
 
 void BoundsBuilder::report_to(Access& access) {

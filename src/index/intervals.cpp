@@ -79,7 +79,7 @@ bool IntervalSet::contains(const IntervalSet& other) const {
 
 IntervalSet IntervalSet::united_with(const IntervalSet& other) const {
   std::vector<Interval> both = intervals_;
-  both.insert(both.end(), other.intervals_.begin(), other.intervals_.end());
+  both.append_range(other.intervals_);
   return IntervalSet(std::move(both));
 }
 

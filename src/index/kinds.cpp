@@ -26,7 +26,7 @@ constexpr Kind kPartialFilterKinds[] = {
 };
 
 const IndexKind& kind_named(std::string_view word) {
-  if (std::ranges::find(kGeospatialWords, word) != std::end(kGeospatialWords)) {
+  if (std::ranges::contains(kGeospatialWords, word)) {
     fail(Code::kNotImplemented, "Sheaf has no geospatial indexes, such as '{}'", word);
   }
   for (const IndexKind* kind : kNamedKinds) {
@@ -56,7 +56,7 @@ bool check_key_path(std::string_view name) {
 }
 
 void check_partial_filter(const expr::Filter& filter) {
-  if (std::ranges::find(kPartialFilterKinds, filter.kind()) == std::end(kPartialFilterKinds)) {
+  if (!std::ranges::contains(kPartialFilterKinds, filter.kind())) {
     fail(Code::kCannotCreateIndex,
          "a partialFilterExpression may use only equality, $gt, $gte, $lt, $lte, $in, $type, "
          "$exists: true, $and and $or");
@@ -145,7 +145,7 @@ bson::Document normalize_specification(bson::View specification,
   }
   const IndexKind& kind = kind_of(options.required_document("key"));
   const std::string_view name = options.required_string("name");
-  if (name.empty() || name == "*" || name.find('\0') != std::string_view::npos) {
+  if (name.empty() || name == "*" || name.contains('\0')) {
     fail(name == "*" ? Code::kBadValue : Code::kCannotCreateIndex, "'{}' is no name for an index",
          name);
   }

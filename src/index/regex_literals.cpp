@@ -74,8 +74,8 @@ Piece either(std::vector<Piece> branches) {
   bool exact = true;
   for (Piece& branch : branches) {
     exact &= !branch.tails;
-    std::ranges::copy(branch.heads, std::back_inserter(joined.heads));
-    std::ranges::copy(branch.ends(), std::back_inserter(*joined.tails));
+    joined.heads.append_range(branch.heads);
+    joined.tails->append_range(branch.ends());
     joined.inside.allow(std::move(branch).literals());
   }
   if (exact && joined.heads.size() <= kMostAlternatives) {
@@ -93,7 +93,7 @@ Piece either(std::vector<Piece> branches) {
 class Parser {
  public:
   explicit Parser(bson::Regex regex)
-      : rest_(regex.pattern), extended_(regex.options.find('x') != std::string_view::npos) {}
+      : rest_(regex.pattern), extended_(regex.options.contains('x')) {}
 
   Literals parse() {
     Piece whole = parse_alternatives();
@@ -238,7 +238,7 @@ class Parser {
   /// False for verbs, conditions, recursion, and options that change how the pattern is read.
   bool take_group_opening() {
     if (take("?<") || take("?P<")) {
-      return take_through('>').find('*') == std::string_view::npos;
+      return !take_through('>').contains('*');
     }
     if (!take("?")) {
       return !rest_.starts_with('*');
@@ -291,7 +291,7 @@ class Parser {
     if (const size_t known = kLetters.find(letter); known != std::string_view::npos) {
       return Piece::exactly({&kMeanings[known], 1});
     }
-    if (std::string_view("dDwShHvVRX").find(letter) != std::string_view::npos) {
+    if (std::string_view("dDwShHvVRX").contains(letter)) {
       return Piece::gap();
     }
     switch (letter) {

@@ -185,7 +185,7 @@ TermSearch required_terms(TermKind kind, const KeyField& field, const Demand& de
       continue;
     }
     search.terms.require(std::move(terms));
-    if (std::ranges::find(search.narrowing, constraint.conjunct) == search.narrowing.end()) {
+    if (!std::ranges::contains(search.narrowing, constraint.conjunct)) {
       search.narrowing.push_back(constraint.conjunct);
     }
   }

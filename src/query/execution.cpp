@@ -37,7 +37,7 @@ void Execution::rely_on(const catalog::CollectionPointer& collection,
                         const catalog::CollectionIndex* index) {
   Reliance reliance{collection, index};
   const std::lock_guard lock(reliance_mutex_);
-  if (std::ranges::find(reliances_, reliance) == reliances_.end()) {
+  if (!std::ranges::contains(reliances_, reliance)) {
     reliances_.push_back(std::move(reliance));
   }
 }

@@ -42,7 +42,7 @@ void parse_pipeline(bson::View stages, const Parsing& parsing, Pipeline& pipelin
     const bson::Field stage = only_field(item.value);
     const StageKind* kind = find_by_name(stage_kinds(), stage.name);
     if (kind == nullptr) {
-      if (std::ranges::count(kUnbuiltStages, stage.name) > 0) {
+      if (std::ranges::contains(kUnbuiltStages, stage.name)) {
         fail(Code::kCommandNotSupported,
              "{} is not supported: Sheaf has no change streams, geospatial queries or Atlas Search",
              stage.name);

@@ -3,6 +3,7 @@
 #include <openssl/sha.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "storage/environment.h"
 
@@ -10,7 +11,7 @@ namespace sheaf::storage {
 namespace {
 
 uint64_t to_stored(Entry entry) {
-  return __builtin_bswap64(entry.bits);
+  return std::byteswap(entry.bits);
 }
 
 }  // namespace

@@ -14,9 +14,6 @@
 #include "expr/path.h"
 
 namespace sheaf::transfer {
-namespace {
-
-using bson::Value;
 
 /// What a conversion has to work with. `text` is trimmed, and any decimal mark in it is a point.
 struct Cell {
@@ -24,6 +21,16 @@ struct Cell {
   std::string_view argument;
   Arena& arena;
 };
+
+/// A part of a date layout, and the same for `absl::ParseTime`. Longer ones come first.
+struct LayoutPart {
+  std::string_view written;
+  std::string_view format;
+};
+
+namespace {
+
+using bson::Value;
 
 absl::string_view for_abseil(std::string_view text) {
   return {text.data(), text.size()};
@@ -92,12 +99,6 @@ Value cell_as_binary(const Cell& cell) {
                            : decode_digits(cell.text, "0123456789ABCDEF", 4, bytes);
   return decoded ? Value::binary({0, bytes}, cell.arena) : Value();
 }
-
-/// A part of a date layout, and the same for `absl::ParseTime`. Longer ones come first.
-struct LayoutPart {
-  std::string_view written;
-  std::string_view format;
-};
 
 constexpr LayoutPart kGoLayout[] = {
     {"January", "%B"},

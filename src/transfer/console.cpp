@@ -17,7 +17,7 @@ std::string printable(std::string_view text, std::string_view kept) {
     UChar32 character = 0;
     U8_NEXT(bytes, next, text.size(), character);  // NOLINT(bugprone-inc-dec-in-conditions)
     const bool is_control = character < ' ' || (character >= 0x7F && character < 0xA0);
-    if (is_control && kept.find(text[at]) == std::string_view::npos) {
+    if (is_control && !kept.contains(text[at])) {
       shown.append(fmt::format("\\x{:02x}", bytes[next - 1]));
     } else {
       shown.append(text.substr(at, next - at));

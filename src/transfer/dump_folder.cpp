@@ -27,8 +27,7 @@ constexpr std::string_view kGzipSuffix = ".gz";
 std::string escape_name(std::string_view name) {
   std::string escaped;
   for (const char character : name) {
-    if (absl::ascii_isalnum(character) ||
-        std::string_view("-_.~").find(character) != std::string_view::npos) {
+    if (absl::ascii_isalnum(character) || std::string_view("-_.~").contains(character)) {
       escaped.push_back(character);
     } else {
       escaped.append(character == ' ' ? "+"

@@ -125,8 +125,7 @@ bool append_cell_content(std::string& text, Value value) {
 bool looks_like_formula(std::string_view cell) {
   const size_t first = cell.find_first_not_of(" \t\r\n");
   return cell.starts_with('\t') || cell.starts_with('\r') ||
-         (first != std::string_view::npos &&
-          std::string_view("=+-@").find(cell[first]) != std::string_view::npos);
+         (first != std::string_view::npos && std::string_view("=+-@").contains(cell[first]));
 }
 
 /// Every usual delimiter counts, as a spreadsheet splits at the one that its locale prefers.

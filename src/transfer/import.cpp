@@ -293,7 +293,7 @@ class Importer {
                      .empty();
     documents_.clear();
     for (const Slice& slice : chunk.slices) {
-      documents_.insert(documents_.end(), slice.documents.begin(), slice.documents.end());
+      documents_.append_range(slice.documents);
       for (const uint32_t line : slice.lines) {
         lines_.add(start_.line + line);
       }

@@ -67,8 +67,7 @@ class StringTracker {
 /// Whether the brace at `at` starts a line where no value can stand, and so another document.
 bool starts_stray_line(std::string_view text, size_t at) {
   return at > 0 && text[at - 1] == '\n' &&
-         std::string_view(":,[").find(text[text.find_last_not_of(kJsonSpaces, at - 1)]) ==
-             std::string_view::npos;
+         !std::string_view(":,[").contains(text[text.find_last_not_of(kJsonSpaces, at - 1)]);
 }
 
 /// Finds the brace that closes the one with which `text` starts, and checks little else.
@@ -121,7 +120,7 @@ std::optional<Fault> find_syntax_fault(std::string_view text) {
     return std::nullopt;
   }
   const size_t offset = std::min(finder.offset, text.find_last_not_of(kJsonSpaces) + 1);
-  if (!bson::is_valid_utf8(text) || text.find('\0') != std::string_view::npos) {
+  if (!bson::is_valid_utf8(text) || text.contains('\0')) {
     return Fault{text.data() + offset, std::string(kEncodingAdvice)};
   }
   const std::string_view rest = text.substr(offset, 30);
@@ -241,8 +240,7 @@ class JsonFormat : public TextFormat {
   }
 
   static const char* describe_stray(std::string_view rest) {
-    if (rest.front() == '\xFF' || rest.front() == '\xFE' ||
-        rest.substr(0, 2).find('\0') != std::string_view::npos) {
+    if (rest.front() == '\xFF' || rest.front() == '\xFE' || rest.substr(0, 2).contains('\0')) {
       return kEncodingAdvice.data();
     }
     return "expected a document, which starts with '{' (for a table, give --type csv or --type "

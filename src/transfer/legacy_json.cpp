@@ -48,7 +48,7 @@ static_assert(names_are_unique(kLegacyWords));
 
 bool is_word_character(char character) {
   return absl::ascii_isalnum(character) || (character & 0x80) != 0 ||
-         std::string_view("_$.+-").find(character) != std::string_view::npos;
+         std::string_view("_$.+-").contains(character);
 }
 
 bool is_quote(char character) {

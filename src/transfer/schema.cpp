@@ -66,7 +66,7 @@ void run_allowing(client::Client& client, std::string_view database, bson::View 
 }
 
 bool is_servers_own(std::string_view database, const Selection& selection) {
-  return std::ranges::count(kServerDatabases, database) != 0 && database != selection.database;
+  return std::ranges::contains(kServerDatabases, database) && database != selection.database;
 }
 
 /// Returns why the indexes were refused, if they were.
@@ -78,7 +78,7 @@ std::optional<std::string> try_indexes(client::Client& client, const Schema& sch
     command.push_document();
     const bson::Document stated = catalog::with_stated_collation(index);
     for (const bson::Field field : stated.view()) {
-      if (std::ranges::count(kIndexRemarks, field.name) == 0) {
+      if (!std::ranges::contains(kIndexRemarks, field.name)) {
         command.append(field);
       }
     }
@@ -128,7 +128,7 @@ Schema fitted_to(client::Client& target, Schema schema, Console& console) {
   const auto strip = [&](bson::Document& options) {
     bson::Builder kept;
     for (const bson::Field option : options.view()) {
-      if (std::ranges::count(kStorageOptions, option.name) == 0) {
+      if (!std::ranges::contains(kStorageOptions, option.name)) {
         kept.append(option);
       } else {
         console.warn(fmt::format("left out the option {} of {}: Sheaf has no use for it",

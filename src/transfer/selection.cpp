@@ -53,7 +53,7 @@ bool Selection::has(std::string_view database_name, std::string_view collection_
   };
   return (database.empty() || database == database_name) &&
          (collection.empty() || collection == collection_name) &&
-         std::ranges::count(excluded_collections, collection_name) == 0 &&
+         !std::ranges::contains(excluded_collections, collection_name) &&
          std::ranges::none_of(excluded_prefixes, begins) && std::ranges::none_of(excluded, fits) &&
          (included.empty() || std::ranges::any_of(included, fits));
 }

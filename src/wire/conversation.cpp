@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 #include "base/error.h"
 #include "wire/message.h"
@@ -113,7 +114,7 @@ class Conversation {
   bool refuse(const Error& error) {
     return send(bson::document({{"ok", 0.0},
                                 {"errmsg", error.what()},
-                                {"code", static_cast<int32_t>(error.code())},
+                                {"code", std::to_underlying(error.code())},
                                 {"codeName", code_name(error.code())}}),
                 request_.id, 0);
   }

@@ -123,7 +123,7 @@ void parse_op_query(std::string_view bytes, Message& message) {
     message.body = wrapped.as_view();
   }
   if (!collection.ends_with(".$cmd") ||
-      std::ranges::count(kHandshakes, message.body.front().name) == 0) {
+      !std::ranges::contains(kHandshakes, message.body.front().name)) {
     fail(kUnsupportedOpQueryCommand,
          "OP_QUERY serves only the handshake; use a driver for MongoDB 3.6 or later");
   }

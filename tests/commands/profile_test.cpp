@@ -65,7 +65,7 @@ TEST_CASE("a slow command is logged on one line") {
   client.run("{'profile': 0, 'slowms': 0}");
   client.run("{'find': 'c', 'filter': {'s': 'two\\nlines'}}");
   CHECK(lines.back().starts_with(R"(slow query: {"op":"query","ns":"test.c")"));
-  CHECK(lines.back().find('\n') == std::string::npos);
+  CHECK(!lines.back().contains('\n'));
 }
 
 }  // namespace sheaf::test

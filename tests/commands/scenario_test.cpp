@@ -12,6 +12,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <utility>
 
 #include "bson/json.h"
 #include "support/catch.h"
@@ -97,13 +98,13 @@ bson::Document answer(TestDatabase& database, View step, bool one_at_a_time) {
     }
     return bson::document({{"docs", Value::array(documents.view())}, {"ok", 1.0}});
   } catch (const Error& error) {
-    return bson::document({{"code", static_cast<int32_t>(error.code())}, {"ok", 0.0}});
+    return bson::document({{"code", std::to_underlying(error.code())}, {"ok", 0.0}});
   }
 }
 
 void check_refusal(Value wanted, Value code) {
   REQUIRE(code.is_present());
-  CHECK(code.as_integer() != static_cast<int>(Code::kInternalError));
+  CHECK(code.as_integer() != std::to_underlying(Code::kInternalError));
   if (wanted.as_integer() != 0) {
     CHECK(code.as_integer() == wanted.as_integer());
   }

@@ -73,7 +73,7 @@ void check_shell_examples(const std::vector<Example>& examples) {
     REQUIRE(end != std::string_view::npos);
     for (const std::string& text : example.expected) {
       CAPTURE(text);
-      CHECK(output.find(text) != std::string::npos);
+      CHECK(output.contains(text));
     }
     rest.remove_prefix(end + kBlockEnd.size());
   }

@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 using storage::Transaction;
 
 bool has(const std::string& text, std::string_view part) {
-  return text.find(part) != std::string::npos;
+  return text.contains(part);
 }
 
 /// A store whose collection test.books has 300 documents, with record ids that equal their `n`.

@@ -62,9 +62,7 @@ class DamageTest {
     CAPTURE(outcome.status, outcome.errors);
     constexpr std::string_view kCauses[] = {"damaged", "truncated", "not a Sheaf store",
                                             "sheaf check", "newer format"};
-    const auto is_named = [&](std::string_view cause) {
-      return outcome.errors.find(cause) != std::string::npos;
-    };
+    const auto is_named = [&](std::string_view cause) { return outcome.errors.contains(cause); };
     REQUIRE(
         (outcome.status == 0 || (outcome.status == 1 && std::ranges::any_of(kCauses, is_named))));
     return outcome;
@@ -87,7 +85,7 @@ class DamageTest {
     CAPTURE(outcome.output, outcome.errors);
     REQUIRE(outcome.errors.empty());
     REQUIRE(is_clean(saved));
-    const bool has_collection = outcome.output.find("test.main:") != std::string::npos;
+    const bool has_collection = outcome.output.contains("test.main:");
     const Lines documents = has_collection ? exported(saved) : Lines();
     REQUIRE(std::ranges::includes(documents_, documents));
     REQUIRE((outcome.status == 1 || documents == documents_));

@@ -81,8 +81,7 @@ TEST_CASE("some scenario uses each operator and stage") {
   std::string unused;
   for (const auto& [title, names] : language()) {
     for (const std::string_view name : names) {
-      if (!unrecorded.contains(name) &&
-          scenarios.find(fmt::format("\"{}\"", name)) == std::string::npos) {
+      if (!unrecorded.contains(name) && !scenarios.contains(fmt::format("\"{}\"", name))) {
         unused += fmt::format("{} ", name);
       }
     }

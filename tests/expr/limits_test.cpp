@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "bson/json.h"
 #include "expr/expression.h"
 #include "expr/update.h"
@@ -13,7 +15,7 @@ int refusal_of(FunctionRef<void(const Scope&, Context&)> work) {
   try {
     work({.arena = &arena}, context);
   } catch (const Error& error) {
-    return static_cast<int>(error.code());
+    return std::to_underlying(error.code());
   }
   return 0;
 }

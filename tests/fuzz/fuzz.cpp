@@ -90,14 +90,14 @@ void fuzz_tokenizer(std::string_view input) {
   text::trim_term_cache();
   text::replace_by_terms(words, language);
   for (const std::string_view term : words) {
-    invariant(term.find('\0') == std::string_view::npos, "a term has no null byte");
+    invariant(!term.contains('\0'), "a term has no null byte");
   }
   text::fold(input, language, {.letter_case = true});
 }
 
 /// The input is a pattern, its options and a text, on three lines.
 void fuzz_regex(std::string_view input) {
-  if (!bson::is_valid_utf8(input) || input.find('\0') != std::string_view::npos) {
+  if (!bson::is_valid_utf8(input) || input.contains('\0')) {
     return;
   }
   const auto take_line = [&] {
@@ -118,7 +118,7 @@ void fuzz_regex(std::string_view input) {
     std::vector<std::string> terms;
     index::for_each_term(kind, field, document, keys,
                          [&](std::string_view term) { terms.emplace_back(term); });
-    const auto has = [&](const std::string& term) { return std::ranges::count(terms, term) > 0; };
+    const auto has = [&](const std::string& term) { return std::ranges::contains(terms, term); };
     const bool covered =
         index::required_terms(kind, field, {.conjuncts = {&filter, 1}}).terms.holds(has);
     invariant(covered || !matches, "a match has the required terms");
@@ -190,8 +190,7 @@ void fuzz_query(std::string_view input) {
   const bson::Document planned = count({});
   const bson::Document scanned = count(bson::document({{"$natural", 1}}));
   const std::string text = bson::to_json(query);
-  const bool is_random =
-      text.find("$rand") != std::string::npos || text.find("$sample") != std::string::npos;
+  const bool is_random = text.contains("$rand") || text.contains("$sample");
   invariant(is_random || planned["n"].is_missing() || scanned["n"].is_missing() ||
                 planned["n"].is_identical_to(scanned["n"]),
             "an index gives the scan's answer");

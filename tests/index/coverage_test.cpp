@@ -147,7 +147,7 @@ TEST_CASE("indexes of values cover every match") {
   const bool has_arrays = GENERATE(false, true);
   const uint64_t seed = GENERATE(seeds());
   CAPTURE(index, path, has_arrays, seed);
-  if (has_arrays && index.find("hashed") != std::string::npos) {
+  if (has_arrays && index.contains("hashed")) {
     return;
   }
   Random random(seed);
@@ -156,7 +156,7 @@ TEST_CASE("indexes of values cover every match") {
   churn(random, collection,
         place == std::string::npos ? index : std::string(index).replace(place, 4, path), [&] {
           std::string value = random_value(random, 3);
-          while (!has_arrays && value.find('[') != std::string::npos) {
+          while (!has_arrays && value.contains('[')) {
             value = random_value(random, 3);
           }
           return (random.one_in(10) ? R"("z": )" : R"("a": )") + value;

@@ -177,8 +177,7 @@ TEST_CASE("a sort or a group that passes its budget spills, unless that is forbi
   const std::string_view stage = GENERATE("{'$sort': {'n': -1}}", "{'$group': {'_id': '$n'}}");
   const std::string command =
       fmt::format("'aggregate': 'c', 'cursor': {{}}, 'pipeline': [{}]", stage);
-  CHECK(show(database.run("{'explain': {" + command + "}}")).find("'usedDisk':true") !=
-        std::string::npos);
+  CHECK(show(database.run("{'explain': {" + command + "}}")).contains("'usedDisk':true"));
   CHECK(database.code_of("{" + command + ", 'allowDiskUse': false}") == 292);
 }
 

@@ -46,7 +46,7 @@ TEST_CASE("the prompt follows the database, and survives errors") {
   CHECK(prompt.enter("const film = nothing()").starts_with("Uncaught ReferenceError"));
   CHECK(prompt.enter("const film = 'Amélie 漢'").empty());
   CHECK(prompt.enter("{film}") == "{ film: 'Amélie 漢' }\n");
-  CHECK(prompt.enter("help").find("show collections") != std::string::npos);
+  CHECK(prompt.enter("help").contains("show collections"));
   prompt.type("\x04");
   CHECK(prompt.wait().status == 0);
 }
@@ -140,7 +140,7 @@ TEST_CASE("history outlives the shell, is private, and holds no password") {
         (perms::owner_read | perms::owner_write));
   std::ostringstream saved;
   saved << std::ifstream(home / ".sheaf_history").rdbuf();
-  CHECK(saved.str().find("secret") == std::string::npos);
+  CHECK(!saved.str().contains("secret"));
 }
 
 TEST_CASE("only the shell's own colours reach the terminal as escapes") {

@@ -23,7 +23,7 @@ class Folder : public TemporaryDirectory {
 };
 
 bool mentions(const std::string& text, std::string_view part) {
-  return text.find(part) != std::string::npos;
+  return text.contains(part);
 }
 
 TEST_CASE_METHOD(Folder, "--eval prints the last value, and the whole of a cursor") {

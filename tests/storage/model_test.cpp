@@ -349,7 +349,7 @@ sheaf 0
   76657273696f6e 31
 )");
   const std::string file = hex(tables.store.file().read(0, tables.store.file().size()));
-  CHECK(file.find("616161ddaaeb009af8082efebc0c67249cc50e0000000001020304") != std::string::npos);
+  CHECK(file.contains("616161ddaaeb009af8082efebc0c67249cc50e0000000001020304"));
 }
 
 TEST_CASE("every flipped bit of a record or its id fails the checksum") {

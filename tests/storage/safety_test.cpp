@@ -8,6 +8,7 @@
 #include <fstream>
 #include <latch>
 #include <thread>
+#include <utility>
 
 #include "base/limits.h"
 #include "storage/test_store.h"
@@ -164,7 +165,7 @@ TEST_CASE("a process that would not share the lock file is refused") {
   const auto open = [&] {
     return static_cast<int>(code_thrown_by([&] { Store(path, false); }).value_or(Code{0}));
   };
-  CHECK(ChildProcess(open).wait() == static_cast<int>(Code::kIllegalOperation));
+  CHECK(ChildProcess(open).wait() == std::to_underlying(Code::kIllegalOperation));
 }
 
 TEST_CASE("a store that is deleted while open takes no writes, and a new one may have its name") {

@@ -58,7 +58,7 @@ manual_example_runs() {
   export PKG_CONFIG_PATH=$library_folder/pkgconfig LD_LIBRARY_PATH=$library_folder
   awk '/^```/ { inside = $0 == "```cpp"; next } inside' "$repository/docs/library.md" >manual.cpp
   read -ra flags < <(pkg-config --cflags --libs sheaf)
-  c++ -std=c++20 manual.cpp "${flags[@]}" -o manual-example
+  c++ -std=c++23 manual.cpp "${flags[@]}" -o manual-example
   ./manual-example | grep -x 'Night Ferry'
 }
 

@@ -145,7 +145,7 @@ bool Process::receive() {
 }
 
 std::string Process::read_until(std::string_view text) {
-  while (unread_.find(text) == std::string::npos) {
+  while (!unread_.contains(text)) {
     if (!receive()) {
       fail(Code::kOperationFailed, "the program ended without printing '{}', after: {}{}", text,
            unread_, contents_of(errors_));

@@ -37,7 +37,7 @@ class Workspace {
 
 inline bool contains(std::string_view text, std::string_view part) {
   UNSCOPED_INFO("in: " << text.substr(0, 1000));
-  return text.find(part) != std::string_view::npos;
+  return text.contains(part);
 }
 
 /// One document on each line, in canonical Extended JSON, with every BSON type among them.

@@ -122,7 +122,7 @@ TEST_CASE_METHOD(Shop, "each role may do what it says, and no more") {
   for (const auto& [database, command, allowed] : kCases) {
     for (const auto& [name, user] : users) {
       CAPTURE(name, database, command);
-      const bool may = allowed.find(" " + name + " ") != std::string_view::npos;
+      const bool may = allowed.contains(" " + name + " ");
       CHECK(code_of(user, database, command) == (may ? kAllowed : kUnauthorized));
     }
     CAPTURE(database, command);
@@ -264,8 +264,8 @@ TEST_CASE_METHOD(Shop, "a user must be well described") {
   }
   const std::string listed =
       bson::to_json(root->run("admin", bson::from_json(R"({"usersInfo": 1})")));
-  CHECK(listed.find(R"("_id":"admin.dbAdmin")") != std::string::npos);
-  CHECK(listed.find("credentials") == std::string::npos);
+  CHECK(listed.contains(R"("_id":"admin.dbAdmin")"));
+  CHECK(!listed.contains("credentials"));
 }
 
 TEST_CASE("a user that a shell adds to the file locks a running server") {

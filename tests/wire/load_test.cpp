@@ -5,6 +5,7 @@
 #include <fstream>
 #include <future>
 #include <random>
+#include <utility>
 
 #include "base/clock.h"
 #include "base/limits.h"
@@ -60,7 +61,7 @@ class Teller {
     if (reply["ok"].is_truthy() && !reply["writeErrors"].is_present()) {
       return reply;
     }
-    if (reply["code"].as_integer() != static_cast<int>(Code::kWriteConflict) ||
+    if (reply["code"].as_integer() != std::to_underlying(Code::kWriteConflict) ||
         reply["errorLabels"].as_view().front().value.as_string() != "TransientTransactionError") {
       fail(Code::kOperationFailed, "{} gave {}", fields, bson::to_json(reply));
     }

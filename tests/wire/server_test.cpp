@@ -46,7 +46,7 @@ TEST_CASE("a store in a folder that is not there is refused at the start") {
   const TemporaryDirectory folder;
   const Outcome outcome = run_sheaf(folder.path(), {"serve", "absent/store.sheaf", "--port", "0"});
   CHECK(outcome.status == 1);
-  CHECK(outcome.errors.find("there is no folder") != std::string::npos);
+  CHECK(outcome.errors.contains("there is no folder"));
 }
 
 void start_endless_query(Socket& socket) {
@@ -133,11 +133,10 @@ TEST_CASE("what cannot be served is refused with a reason") {
     CHECK(outcome.status == 1);
     return outcome.errors;
   };
-  CHECK(refusal({"--port", "0", "--bind", "0.0.0.0"}).find("no user") != std::string::npos);
-  CHECK(refusal({"--port", std::to_string(rival.port())}).find("in use") != std::string::npos);
-  CHECK(refusal({"--port", "65536"}).find("--port") != std::string::npos);
-  CHECK(refusal({"--port", "0", "--tlsCertificateKeyFile", "absent.pem"}).find("PEM") !=
-        std::string::npos);
+  CHECK(refusal({"--port", "0", "--bind", "0.0.0.0"}).contains("no user"));
+  CHECK(refusal({"--port", std::to_string(rival.port())}).contains("in use"));
+  CHECK(refusal({"--port", "65536"}).contains("--port"));
+  CHECK(refusal({"--port", "0", "--tlsCertificateKeyFile", "absent.pem"}).contains("PEM"));
   CHECK(std::filesystem::is_empty(folder.path()));
 }
 

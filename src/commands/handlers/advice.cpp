@@ -101,12 +101,13 @@ void run_suggest_indexes(Operation& operation) {
     execution.refuses_table_scans = false;
     const catalog::CollectionPointer stored =
         query::Query(execution, operation.name(), statement.arena).collection;
-    const std::vector<query::Frequent> workload =
-        command ? std::vector<query::Frequent>{{parse_command(operation, *command, statement)}}
-                : recorded_queries(operation, statement);
+    std::vector<query::Frequent> workload;
     if (command) {
+      workload.push_back({parse_command(operation, *command, statement)});
       // A query that cannot run, such as $text without its index, says why.
       query::choose_plan(workload.front().query);
+    } else {
+      workload = recorded_queries(operation, statement);
     }
     query::Advice advice = query::suggest_indexes(workload);
     if (stored && !command) {

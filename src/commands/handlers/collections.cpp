@@ -169,7 +169,7 @@ void run_rename_collection(Operation& operation) {
   }
   const auto rename = [&](const WriteTarget& target) {
     const CollectionPointer source = target.catalog.get_stored(target.transaction, from);
-    if (from == to || to.collection().find('$') != std::string_view::npos) {
+    if (from == to || to.collection().contains('$')) {
       fail(Code::kIllegalOperation, "{} cannot be renamed to {}", from.full(), to.full());
     }
     const CollectionPointer existing = target.catalog.find(target.transaction, to);

@@ -133,7 +133,7 @@ void run_drop_indexes(Operation& operation) {
     const std::vector<int64_t> ids = indexes_to_drop(*collection, selection);
     catalog::Definition definition = collection->definition();
     std::erase_if(definition.indexes, [&](const catalog::IndexDefinition& index) {
-      const bool dropped = std::ranges::count(ids, index.id) > 0;
+      const bool dropped = std::ranges::contains(ids, index.id);
       if (dropped) {
         index.drop_tables(target.transaction);
       }

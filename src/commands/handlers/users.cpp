@@ -32,7 +32,7 @@ bool role_exists(Grant grant) {
 }
 
 void add_grant(std::vector<Grant>& grants, Grant grant) {
-  if (std::ranges::find(grants, grant) == grants.end()) {
+  if (!std::ranges::contains(grants, grant)) {
     grants.push_back(grant);
   }
 }
@@ -54,8 +54,7 @@ std::vector<Grant> given_grants(const Operation& operation, const bson::Options&
 
 std::string_view user_name(const Operation& operation) {
   const auto& [command, name] = operation.request.body.front();
-  if (!name.is_string() || name.as_string().empty() ||
-      name.as_string().find('\0') != std::string_view::npos) {
+  if (!name.is_string() || name.as_string().empty() || name.as_string().contains('\0')) {
     fail(Code::kBadValue, "{} takes a user's name", command);
   }
   return name.as_string();

@@ -212,9 +212,7 @@ struct Quantiles {
   void add(State& state, View document, Context& context) const {
     Percentiles::collect(input->evaluate(document, context), state.numbers);
   }
-  static void merge(State& state, const State& later) {
-    state.numbers.insert(state.numbers.end(), later.numbers.begin(), later.numbers.end());
-  }
+  static void merge(State& state, const State& later) { state.numbers.append_range(later.numbers); }
   Value result(State& state, Arena& arena) const { return wanted.of(state.numbers, arena); }
   void add_dependencies(Dependencies& dependencies) const { input->add_dependencies(dependencies); }
 
@@ -328,9 +326,7 @@ AccumulatorPointer parse_accumulator(Field specification, const Scope& scope) {
 }
 
 std::vector<std::string_view> accumulator_names() {
-  std::vector<std::string_view> names;
-  std::ranges::transform(kAccumulators, std::back_inserter(names), &Definition::name);
-  return names;
+  return {std::from_range, std::views::transform(kAccumulators, &Definition::name)};
 }
 
 }  // namespace sheaf::expr

@@ -86,7 +86,7 @@ bool is_olson_name(std::string_view name, const icu::UnicodeString& id) {
   UBool is_known = 0;
   UErrorCode status = U_ZERO_ERROR;
   icu::TimeZone::getCanonicalID(id, canonical, is_known, status);
-  return is_known != 0 && (name.size() != 3 || kShortNames.find(name) != std::string_view::npos);
+  return is_known != 0 && (name.size() != 3 || kShortNames.contains(name));
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ void check_format(std::string_view format, std::string_view letters) {
     if (at + 1 == format.size()) {
       fail(Code{18535}, "Unmatched '%' at end of format string");
     }
-    if (letters.find(format[at + 1]) == std::string_view::npos) {
+    if (!letters.contains(format[at + 1])) {
       fail(Code{18536}, "the date format '{}' has an unknown letter; known are {}", format,
            letters);
     }

@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <utility>
 
 #include "base/table.h"
 #include "expr/number.h"
@@ -13,7 +14,7 @@ namespace {
 using bson::Type;
 using bson::Value;
 
-constexpr int kNotNumeric = static_cast<int>(Code::kTypeMismatch);
+constexpr int kNotNumeric = std::to_underlying(Code::kTypeMismatch);
 
 /// `date` moved by a number of milliseconds, in a `direction` of 1 or -1.
 Value shifted_date(Value date, Value number, int direction) {
@@ -78,7 +79,7 @@ Value divisor(const Call& call, int code) {
 }
 
 Value quotient(const Call& call) {
-  return divide(call[0], divisor(call, static_cast<int>(Code::kBadValue)), call.arena());
+  return divide(call[0], divisor(call, std::to_underlying(Code::kBadValue)), call.arena());
 }
 
 Value modulo(const Call& call) {

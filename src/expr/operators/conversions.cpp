@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <random>
+#include <utility>
 
 #include "base/table.h"
 #include "expr/conversion.h"
@@ -12,7 +13,7 @@ namespace {
 using bson::Type;
 using bson::Value;
 
-constexpr int kBadValue = static_cast<int>(Code::kBadValue);
+constexpr int kBadValue = std::to_underlying(Code::kBadValue);
 
 Type target_type(const Call& call, Value name) {
   if (name.is_identical_to("missing")) {
@@ -31,7 +32,7 @@ std::string_view choice(const Call& call, Value value,
   if (value.is_nullish()) {
     return {};
   }
-  const bool is_known = value.is_string() && std::ranges::count(choices, value.as_string()) > 0;
+  const bool is_known = value.is_string() && std::ranges::contains(choices, value.as_string());
   return call.require(is_known, value, expected, 4341125).as_string();
 }
 

@@ -1,4 +1,5 @@
 #include <array>
+#include <utility>
 
 #include "base/clock.h"
 #include "base/table.h"
@@ -146,7 +147,7 @@ Value from_text(const Call& call) {
     return call.has(3) ? call[3] : Value::null();
   }
   try {
-    const std::string_view text = call.string(0, static_cast<int>(Code::kConversionFailure));
+    const std::string_view text = call.string(0, std::to_underlying(Code::kConversionFailure));
     return is_given_as_null(call, 1) || is_given_as_null(call, 2)
                ? Value::null()
                : Value::date(parse_date(text, format, zone));

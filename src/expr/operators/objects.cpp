@@ -12,7 +12,7 @@ using bson::Value;
 using bson::View;
 
 std::string_view field_name(const Call& call, Value name) {
-  const bool is_valid = name.is_string() && name.as_string().find('\0') == std::string_view::npos;
+  const bool is_valid = name.is_string() && !name.as_string().contains('\0');
   return call.require(is_valid, name, "a field name: a string with no null byte", 4161107)
       .as_string();
 }

@@ -148,7 +148,7 @@ Value trim(const Call& call) {
   call.require(unwanted.size() <= limits::kTrimCharacterBytes, call[1], "fewer chars", 12066800);
   while (trims_start && !text.empty()) {
     const size_t length = skip_code_points(text, 0, 1);
-    if (unwanted.find(text.substr(0, length)) == std::string_view::npos) {
+    if (!unwanted.contains(text.substr(0, length))) {
       break;
     }
     text.remove_prefix(length);
@@ -158,7 +158,7 @@ Value trim(const Call& call) {
     while (last > 0 && is_continuation_byte(text[last])) {
       --last;
     }
-    if (unwanted.find(text.substr(last)) == std::string_view::npos) {
+    if (!unwanted.contains(text.substr(last))) {
       break;
     }
     text = text.substr(0, last);

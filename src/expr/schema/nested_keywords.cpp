@@ -16,7 +16,7 @@ namespace {
 
 /// A dot in a name steps into a subdocument, as in a filter.
 Value property_of(View document, std::string_view name) {
-  if (name.find('.') == std::string_view::npos) {
+  if (!name.contains('.')) {
     return document[name];
   }
   const Path path(name);

@@ -93,7 +93,7 @@ Check check_type(const Keyword& keyword) {
     add(keyword.value);
   }
   return [keyword, types = parse_types(Value::array(names.view()))](Value value, Builder* report) {
-    return std::ranges::find(types, value.type()) != types.end() ||
+    return std::ranges::contains(types, value.type()) ||
            keyword.verdict(false, "type did not match", value, report,
                            {"consideredType", type_name(value.type())});
   };

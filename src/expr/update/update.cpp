@@ -1,6 +1,7 @@
 #include "expr/update.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "base/table.h"
@@ -196,7 +197,7 @@ Path parse_update_path(std::string_view dotted) {
 }
 
 Path rename_destination(const Path& source, Value operand) {
-  if (!operand.is_string() || operand.as_string().find('\0') != std::string_view::npos) {
+  if (!operand.is_string() || operand.as_string().contains('\0')) {
     fail(Code::kBadValue, "$rename needs a new name for '{}', not {}", source.dotted(),
          bson::to_display(operand));
   }
@@ -297,9 +298,7 @@ std::shared_ptr<const Update> replacement_with(View replacement) {
 }
 
 std::vector<std::string_view> update_operator_names() {
-  std::vector<std::string_view> names;
-  std::ranges::transform(update_operators(), std::back_inserter(names), &UpdateOperator::name);
-  return names;
+  return {std::from_range, std::views::transform(update_operators(), &UpdateOperator::name)};
 }
 
 }  // namespace sheaf::expr

@@ -162,7 +162,7 @@ void OrderedIndex::offer(const Demand& demand, const IndexState& state, Offers& 
   for (size_t round = 0; round < std::clamp<size_t>(leading.size(), 1, kAlternatives); ++round) {
     if (round > 0) {
       std::ranges::rotate(leading, leading.begin() + 1);
-      if (std::ranges::find(used, leading.front().predicate) != used.end()) {
+      if (std::ranges::contains(used, leading.front().predicate)) {
         continue;
       }
     }
@@ -202,7 +202,7 @@ std::string OrderedIndex::reason_unused(const Demand& demand, const IndexState& 
   }
   if (demand.order != nullptr && demand.order->parts().front().path.dotted() == first) {
     return meets_array(state, first) ? fmt::format("`{}` holds arrays, so it gives no order", first)
-           : spec().sparse           ? "it is sparse, so a sort by it would miss documents"
+           : spec().sparse ? "it is sparse, so a sort by it would miss documents"
                            : "its fields, directions or collation do not give the whole sort order";
   }
   return fmt::format("the query has no condition on `{}` that holds for every result", first);

@@ -149,7 +149,7 @@ class WildcardIndex : public Index {
     std::vector<std::string> paths;
     for (const Constraint& constraint :
          find_constraints(demand.conjuncts, [&](auto path) { return reach_.has(path); })) {
-      if (std::ranges::find(paths, constraint.path) == paths.end()) {
+      if (!std::ranges::contains(paths, constraint.path)) {
         paths.push_back(constraint.path);
         offer_path(demand, state, constraint.path, offers);
       }
@@ -226,7 +226,7 @@ class WildcardIndex : public Index {
     for (const auto& [name, value] : document) {
       walk.path.append(name);
       // No query can name a field that has a dot in its own name.
-      if (name.find('.') == std::string_view::npos && reach_.has_any_below(walk.path)) {
+      if (!name.contains('.') && reach_.has_any_below(walk.path)) {
         add_value(value, walk);
       }
       walk.path.resize(outer);

@@ -119,7 +119,7 @@ std::vector<Entry> Scorer::entries_of_taken_terms() const {
   std::vector<Entry> entries;
   for (const PostingList& list : postings_.lists) {
     if (terms_[list.term].is_taken) {
-      entries.insert(entries.end(), list.entries.begin(), list.entries.end());
+      entries.append_range(list.entries);
     }
   }
   if (!std::ranges::is_sorted(entries)) {

@@ -214,7 +214,7 @@ class MatchReader : public Reader {
     while (!scorer_->is_done() &&
            (matches_.empty() || matches_.front().search_score < scorer_->ceiling())) {
       std::vector<Match> more = scorer_->score_more(reading.interrupt);
-      more.insert(more.end(), matches_.begin(), matches_.end());
+      more.append_range(matches_);
       matches_ = std::move(more);
       if (search_.order == Search::Order::kRecord) {
         std::ranges::reverse(matches_);

@@ -46,7 +46,7 @@ void TextQuery::parse(std::string_view search) {
   bool negated = false;
   while (!search.empty()) {
     size_t length = 1;
-    const bool is_space = kSpaces.find(search.front()) != std::string_view::npos;
+    const bool is_space = kSpaces.contains(search.front());
     if (is_space) {
       negated = false;
     } else if (search.front() != '"') {

@@ -130,7 +130,7 @@ void read_weights(Value option, Weights& weights) {
 }
 
 bool is_plain_name(std::string_view name) {
-  return !name.empty() && !name.starts_with('$') && name.find('.') == std::string_view::npos;
+  return !name.empty() && !name.starts_with('$') && !name.contains('.');
 }
 
 void check_text_path(std::string_view dotted) {

@@ -133,12 +133,12 @@ class Advisor {
       if (imagined == nullptr) {
         return;
       }
-      if (!imagined->exists() && std::ranges::count(prospect.indexes, imagined) == 0) {
+      if (!imagined->exists() && !std::ranges::contains(prospect.indexes, imagined)) {
         prospect.indexes.push_back(imagined);
       }
     }
     if (!prospect.indexes.empty() &&
-        std::ranges::count(prospects_, prospect.indexes, &Prospect::indexes) == 0) {
+        !std::ranges::contains(prospects_, prospect.indexes, &Prospect::indexes)) {
       prospects_.push_back(std::move(prospect));
     }
   }
@@ -164,7 +164,7 @@ class Advisor {
     return std::ranges::all_of(key, [&](bson::Field field) {
       std::optional<std::string> fault =
           fault_of_path(*request.execution, *request.collection, field.name);
-      if (fault && std::ranges::count(advice_.warnings, field.name, &UnusedIndex::name) == 0) {
+      if (fault && !std::ranges::contains(advice_.warnings, field.name, &UnusedIndex::name)) {
         advice_.warnings.push_back({std::string(field.name), *fault});
       }
       return !fault;
@@ -203,7 +203,7 @@ class Advisor {
       }
     }
     for (const ImaginedIndex* imagined : prospect.indexes) {
-      if (std::ranges::count(adopted_, imagined) == 0) {
+      if (!std::ranges::contains(adopted_, imagined)) {
         adopted_.push_back(imagined);
         advice_.suggestions.push_back(gain_of(prospect, imagined->suggestion()));
         add_smaller_rival(advice_.suggestions.back(), gainers);

@@ -34,7 +34,7 @@ std::vector<Narrowed> narrowed_paths(const Request& request, Estimator& estimato
     const bool is_loose = constraint.predicate->kind() == expr::Filter::Kind::kRegex && bounds &&
                           bounds->values.contains("") &&
                           bounds->values.contains("\xF4\x8F\xBF\xBF");
-    if (bounds && !is_loose && std::ranges::count(paths, constraint.path, &Narrowed::path) == 0) {
+    if (bounds && !is_loose && !std::ranges::contains(paths, constraint.path, &Narrowed::path)) {
       paths.push_back(
           {constraint.path, bounds->values.is_point(), estimator.count({&constraint.conjunct, 1})});
     }
@@ -51,7 +51,7 @@ class KeyBuilder {
 
   void add(std::string_view path, bson::Direction direction) {
     if (key_.view().contains(path) || key_.view().count() == kMostFields || path.empty() ||
-        path.find('$') != std::string_view::npos) {
+        path.contains('$')) {
       return;
     }
     bson::Builder longer;
@@ -108,7 +108,7 @@ std::vector<bson::Document> keys_of_kinds(const Request& request, std::string_vi
                                           index::IndexKind::Advice advice) {
   std::vector<bson::Document> keys;
   for (const index::IndexKind* kind : index::named_kinds()) {
-    if (kind->advice != advice || path.find('$') != std::string_view::npos) {
+    if (kind->advice != advice || path.contains('$')) {
       continue;
     }
     bson::Document key = bson::document({{path, kind->name}});

@@ -49,7 +49,7 @@ void JoinTable::find_any(std::span<const std::string> keys, std::vector<View>& m
   matches.clear();
   for (const std::string& key : keys) {
     const std::span<const View> found = find(key);
-    matches.insert(matches.end(), found.begin(), found.end());
+    matches.append_range(found);
   }
   if (keys.size() > 1) {
     std::ranges::sort(matches, {}, rank_of);

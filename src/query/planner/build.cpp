@@ -47,7 +47,7 @@ Step fetch(const Request& request, const Candidate& candidate, bool is_branch) {
     std::ranges::copy_if(is_branch ? candidate.narrowing : request.conditions,
                          std::back_inserter(settings.decided), [&](const auto& condition) {
                            return !contains(*condition, expr::Filter::Kind::kText) &&
-                                  std::ranges::count(candidate.residual, condition) == 0;
+                                  !std::ranges::contains(candidate.residual, condition);
                          });
   }
   return {std::make_shared<FetchStage>(std::move(settings)), candidate.output};

@@ -33,7 +33,7 @@ struct Request {
   std::vector<const catalog::CollectionIndex*> imagined;
 
   bool imagines(const catalog::CollectionIndex* index) const {
-    return std::ranges::count(imagined, index) > 0;
+    return std::ranges::contains(imagined, index);
   }
 
   /// The conditions that the plan must test.

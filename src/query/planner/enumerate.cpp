@@ -18,7 +18,7 @@ constexpr size_t kMostOuterConditions = 16;
 constexpr size_t kMostIntersected = 6;
 
 bool has(const Conditions& conditions, const expr::FilterPointer& condition) {
-  return std::ranges::find(conditions, condition) != conditions.end();
+  return std::ranges::contains(conditions, condition);
 }
 
 bool needs_index(const expr::FilterPointer& condition) {
@@ -97,7 +97,7 @@ uint64_t count_blocks(std::span<const storage::RecordRange> ranges, uint64_t gra
 /// `first` is read into a set, through which the hits of `second` must pass.
 Candidate intersect(const Request& request, Candidate first, Candidate second) {
   Candidate both{.shape = Shape::kIntersection, .narrowing = first.narrowing};
-  both.narrowing.insert(both.narrowing.end(), second.narrowing.begin(), second.narrowing.end());
+  both.narrowing.append_range(second.narrowing);
   for (const expr::FilterPointer& condition : second.residual) {
     if (has(first.residual, condition)) {
       both.residual.push_back(condition);

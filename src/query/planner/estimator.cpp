@@ -120,7 +120,7 @@ double Estimator::count_values(std::string_view path) {
 double Estimator::selectivity(const Conditions& conditions, const Conditions& given) {
   Conditions added;
   std::ranges::copy_if(conditions, std::back_inserter(added), [&](const auto& condition) {
-    return std::ranges::find(given, condition) == given.end();
+    return !std::ranges::contains(given, condition);
   });
   if (added.empty()) {
     return 1;

@@ -49,7 +49,7 @@ void push_filters_down(Pipeline& pipeline) {
       pipeline.insert(pipeline.begin() + place, std::make_shared<MatchStage>(condition));
     }
     position = pipeline.size() - 1;
-    pipeline.insert(pipeline.end(), later.begin(), later.end());
+    pipeline.append_range(later);
   }
 }
 

@@ -270,7 +270,7 @@ std::vector<GroupField> parse_group_fields(bson::View fields, const expr::Scope&
     if (name == "_id") {
       continue;
     }
-    if (name.empty() || name.starts_with('$') || name.find('.') != std::string_view::npos) {
+    if (name.empty() || name.starts_with('$') || name.contains('.')) {
       fail(Code{40235}, "the field '{}' of a group cannot be empty, start with '$' or hold a '.'",
            name);
     }

@@ -123,7 +123,7 @@ class LookupStream : public Stream {
     for (const Row& row : block_.rows) {
       context.metadata = row.metadata;
       if (lookup_.find_keys(row, context, keys_)) {
-        values.insert(values.end(), keys_.values().begin(), keys_.values().end());
+        values.append_range(keys_.values());
       }
     }
     const Tuning& tuning = execution_.tuning;

@@ -21,7 +21,7 @@ std::string_view mode_of(Value mode, std::initializer_list<std::string_view> kno
   if (mode.is_missing()) {
     return *known.begin();
   }
-  if (!mode.is_string() || std::ranges::count(known, mode.as_string()) == 0) {
+  if (!mode.is_string() || !std::ranges::contains(known, mode.as_string())) {
     fail(Code::kBadValue, "$merge has no mode {}", bson::to_display(mode));
   }
   return mode.as_string();
@@ -148,7 +148,7 @@ class MergeStage : public WritingStage {
     }
     // New fields come in the order of their names, as `$set` adds them.
     std::vector<bson::Field> fields;
-    std::ranges::copy(document, std::back_inserter(fields));
+    fields.append_range(document);
     std::ranges::stable_sort(fields, {}, &bson::Field::name);
     expr::MergedObject merged;
     merged.set_all(existing);

@@ -23,7 +23,7 @@ class ReshapeStream : public ExpandingStream {
 /// Whether a projection only includes whole top-level fields.
 bool is_simple(bson::View specification) {
   for (const auto& [name, value] : specification) {
-    if (!(value.is_number() || value.is_bool()) || name.find('.') != std::string_view::npos) {
+    if (!(value.is_number() || value.is_bool()) || name.contains('.')) {
       return false;
     }
   }

@@ -32,8 +32,7 @@ WritingStage::WritingStage(bson::Field stage, catalog::Name target, const Execut
   if (execution.transaction().mode() == storage::Transaction::Mode::kBuffered) {
     fail(Code::kOperationNotSupportedInTransaction, "{} cannot be used in a transaction", name());
   }
-  if (target_.collection().starts_with("system.") ||
-      target_.collection().find('$') != std::string_view::npos) {
+  if (target_.collection().starts_with("system.") || target_.collection().contains('$')) {
     fail(Code{17385}, "{} cannot write to the special collection {}", name(), target_.full());
   }
   execution.authorize(target_, Host::Use::kWrite);

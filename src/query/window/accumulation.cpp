@@ -77,7 +77,7 @@ class SlidingAccumulation {
 WindowFunction parse_accumulation(const WindowCall& call) {
   const expr::AccumulatorPointer accumulator = expr::parse_accumulator(call.function, call.scope);
   accumulator->add_dependencies(call.needs);
-  const bool keeps_suffixes = std::ranges::count(kGathering, call.function.name) == 0;
+  const bool keeps_suffixes = !std::ranges::contains(kGathering, call.function.name);
   const Window window(call.window, call.order, call.scope);
   // MongoDB gives such a sum the narrowest type of integer that holds it.
   const bool narrows = call.function.name == "$sum" && window.has_start() && window.has_end();

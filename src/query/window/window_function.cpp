@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "base/table.h"
 #include "bson/options.h"
@@ -388,9 +389,7 @@ WindowFunction parse_window_function(const WindowCall& call) {
 }
 
 std::vector<std::string_view> window_function_names() {
-  std::vector<std::string_view> names;
-  std::ranges::transform(kFunctions, std::back_inserter(names), &Definition::name);
-  return names;
+  return {std::from_range, std::views::transform(kFunctions, &Definition::name)};
 }
 
 }  // namespace sheaf::query
