@@ -1,4 +1,4 @@
-// Runs Node tests against a throw-away Sheaf. Copy this file beside your tests.
+// Runs Node 26 tests against a throw-away Sheaf. Copy this file beside your tests.
 const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const { createInterface } = require('node:readline');

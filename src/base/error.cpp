@@ -6,7 +6,7 @@
 namespace sheaf {
 
 Error::Error(Code code, std::string message, std::string details)
-    : code_(code), message_(std::move(message)), details_(std::move(details)) {}
+    : code_(code), texts_(std::make_shared<const Texts>(std::move(message), std::move(details))) {}
 
 void fail_formatted(Code code, fmt::string_view format, fmt::format_args arguments) {
   throw Error(code, fmt::vformat(format, arguments));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <exception>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -17,13 +18,18 @@ class Error : public std::exception {
   Error(Code code, std::string message, std::string details = {});
 
   Code code() const { return code_; }
-  const char* what() const noexcept override { return message_.c_str(); }
-  const std::string& details() const { return details_; }
+  const char* what() const noexcept override { return texts_->message.c_str(); }
+  const std::string& details() const { return texts_->details; }
 
  private:
+  struct Texts {
+    std::string message;
+    std::string details;
+  };
+
   Code code_;
-  std::string message_;
-  std::string details_;
+  /// Shared, so that copying an error cannot fail.
+  std::shared_ptr<const Texts> texts_;
 };
 
 [[noreturn]] void fail_formatted(Code code, fmt::string_view format, fmt::format_args arguments);

@@ -98,6 +98,7 @@ ObjectEnd find_object_end(std::string_view text) {
 /// simdjson does not say where a document is wrong, so a slower parser reads it again.
 class FaultFinder : public nlohmann::detail::json_sax_acceptor<nlohmann::json> {
  public:
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the parser is a template.
   bool parse_error(size_t bytes_read, const std::string& token,
                    const nlohmann::json::exception& error) {
     const std::string_view message = error.what();
