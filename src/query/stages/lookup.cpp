@@ -218,8 +218,8 @@ std::optional<Query> LookupStage::wanted_search(double input_rows, Arena& arena)
 }
 
 void LookupStage::add_needs(expr::Dependencies& needed) const {
-  const std::string& root = as_.steps().front().name;
   if (as_.size() == 1) {
+    const std::string& root = as_.dotted();
     std::erase_if(needed.paths, [&](auto& path) { return expr::path_starts_with(path, root); });
   }
   if (local_path_) {
