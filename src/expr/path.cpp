@@ -95,17 +95,6 @@ Path Path::strict(std::string_view dotted) {
   return path;
 }
 
-Value Path::find_without_arrays(View document) const {
-  Value value = document;
-  for (const Step& step : steps_) {
-    if (!value.is_document()) {
-      return {};
-    }
-    value = value.as_view()[step.name];
-  }
-  return value;
-}
-
 void Path::for_each_value(View document, FunctionRef<void(Value)> visit) const {
   visit_values(document, steps_, visit);
 }

@@ -31,7 +31,13 @@ class Path {
   size_t size() const { return steps_.size(); }
 
   /// The value here, looking into subdocuments only: an array on the way gives missing.
-  bson::Value find_without_arrays(bson::View document) const;
+  bson::Value find_without_arrays(bson::View document) const {
+    bson::Value value = document;
+    for (const Step& step : steps_) {
+      value = value.is_document() ? value.as_view()[step.name] : bson::Value();
+    }
+    return value;
+  }
 
   /// Visits what `distinct` and `$lookup` see here: arrays on the way fan out, numerals select a
   /// position, and an array at the end gives its items. Missing values are not visited.

@@ -172,13 +172,17 @@ SortOrder::SortOrder(View specification, const Scope& scope)
 void SortOrder::append_key(std::string& key, View document, Context& context) const {
   const size_t start = key.size();
   for (const Part& part : parts_) {
-    const Descent descent = descend(part, document, context);
-    if (descent.is_at_array()) [[unlikely]] {
-      key.resize(start);
-      append_least_key(key, document, context);
-      return;
+    Value value = part.metadata ? Value() : part.path.find_without_arrays(document);
+    if (value.is_missing() || value.is_array()) {
+      const Descent descent = descend(part, document, context);
+      if (descent.is_at_array()) {
+        key.resize(start);
+        append_least_key(key, document, context);
+        return;
+      }
+      value = descent.value;
     }
-    append_sort_value(key, descent.value, collator_, part.direction);
+    append_sort_value(key, value, collator_, part.direction);
   }
 }
 

@@ -150,6 +150,13 @@ std::string field_list(std::span<const KeyField> fields) {
 
 void for_each_combination(std::span<const KeyField> fields, bson::View document, Keys& keys,
                           FunctionRef<void(std::span<const Value>)> visit) {
+  if (fields.size() == 1) {
+    if (const Value only = fields[0].path.find_without_arrays(document);
+        only.is_present() && !only.is_array()) {
+      visit({&only, 1});
+      return;
+    }
+  }
   Progress progress{decltype(Progress::values)(fields.size(), document),
                     decltype(Progress::steps_taken)(fields.size(), 0)};
   Combinations(fields, keys, visit).expand(progress);

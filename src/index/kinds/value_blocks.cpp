@@ -19,7 +19,8 @@ constexpr std::string_view kSetOptions[] = {"granularity", "maxValues"};
 
 void append_item(std::string& items, std::string_view key) {
   key = key.substr(0, kKeyBytes);
-  items.append(1, static_cast<char>(key.size())).append(key);
+  items.push_back(static_cast<char>(key.size()));
+  items.append(key);
 }
 
 std::string_view take_item(std::string_view& items) {
