@@ -55,7 +55,7 @@ enum class Rank : uint8_t {
 };
 
 constexpr Rank rank_of(Type type) {
-  constexpr Rank kRanks[] = {
+  static constexpr Rank kRanks[] = {
       Rank::kUndefined,     Rank::kNumber,    Rank::kString,    Rank::kDocument, Rank::kArray,
       Rank::kBinary,        Rank::kUndefined, Rank::kObjectId,  Rank::kBool,     Rank::kDate,
       Rank::kNull,          Rank::kRegex,     Rank::kDbPointer, Rank::kCode,     Rank::kString,

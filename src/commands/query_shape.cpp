@@ -39,7 +39,7 @@ constexpr std::string_view kJoinNames[] = {"from", "localField", "foreignField",
 
 std::string_view placeholder(Value literal) {
   using bson::Rank;
-  constexpr std::pair<Rank, std::string_view> kPlaceholders[] = {
+  static constexpr std::pair<Rank, std::string_view> kPlaceholders[] = {
       {Rank::kNumber, "?number"}, {Rank::kString, "?string"}, {Rank::kObjectId, "?objectId"},
       {Rank::kDate, "?date"},     {Rank::kArray, "?array"},   {Rank::kBool, "?bool"},
       {Rank::kNull, "?null"},     {Rank::kRegex, "?regex"},   {Rank::kBinary, "?binData"},

@@ -30,11 +30,11 @@ class ConstantFilter final : public Filter {
 
 /// Where several conditions could give `$` its position, MongoDB takes the last in this order.
 std::pair<std::ptrdiff_t, std::string_view> position_precedence(const Filter& filter) {
-  constexpr std::array kOrder{Kind::kElementFields, Kind::kElementValue,   Kind::kSize,
-                              Kind::kEqual,         Kind::kLessOrEqual,    Kind::kLess,
-                              Kind::kGreater,       Kind::kGreaterOrEqual, Kind::kRegex,
-                              Kind::kMod,           Kind::kExists,         Kind::kIn,
-                              Kind::kBits};
+  static constexpr std::array kOrder{Kind::kElementFields, Kind::kElementValue,   Kind::kSize,
+                                     Kind::kEqual,         Kind::kLessOrEqual,    Kind::kLess,
+                                     Kind::kGreater,       Kind::kGreaterOrEqual, Kind::kRegex,
+                                     Kind::kMod,           Kind::kExists,         Kind::kIn,
+                                     Kind::kBits};
   return {std::ranges::find(kOrder, filter.kind()) - kOrder.begin(), filter.path().dotted()};
 }
 

@@ -165,7 +165,7 @@ constexpr std::array kFieldOperators{
 static_assert(names_are_unique(kFieldOperators));
 
 [[noreturn]] void refuse_field_operator(std::string_view name) {
-  constexpr std::array<std::string_view, 8> kGeospatial{
+  static constexpr std::array<std::string_view, 8> kGeospatial{
       "$near",          "$nearSphere", "$geoNear",     "$geoWithin",
       "$geoIntersects", "$within",     "$maxDistance", "$minDistance"};
   if (std::ranges::contains(kGeospatial, name)) {

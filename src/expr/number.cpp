@@ -41,9 +41,9 @@ Decimal power_of_ten(int exponent) {
 
 /// Rounds to the given exponent, or as near to it as 34 digits allow.
 Decimal quantize(Decimal number, int exponent, Rounding rounding) {
-  constexpr std::array<_IDEC_round, 5> kModes{BID_ROUNDING_TO_NEAREST, BID_ROUNDING_TIES_AWAY,
-                                              BID_ROUNDING_TO_ZERO, BID_ROUNDING_DOWN,
-                                              BID_ROUNDING_UP};
+  static constexpr std::array<_IDEC_round, 5> kModes{BID_ROUNDING_TO_NEAREST,
+                                                     BID_ROUNDING_TIES_AWAY, BID_ROUNDING_TO_ZERO,
+                                                     BID_ROUNDING_DOWN, BID_ROUNDING_UP};
   if (number.is_nan() || number.is_infinite()) {
     return number;
   }

@@ -17,8 +17,8 @@ using PcrePointer = std::unique_ptr<Object, void (*)(Object*)>;
 
 uint32_t compile_flags(std::string_view options) {
   constexpr std::string_view kLetters = "imsxu";
-  constexpr std::array<uint32_t, kLetters.size()> kFlags{PCRE2_CASELESS, PCRE2_MULTILINE,
-                                                         PCRE2_DOTALL, PCRE2_EXTENDED, PCRE2_UTF};
+  static constexpr std::array<uint32_t, kLetters.size()> kFlags{
+      PCRE2_CASELESS, PCRE2_MULTILINE, PCRE2_DOTALL, PCRE2_EXTENDED, PCRE2_UTF};
   uint32_t flags = PCRE2_UTF;
   for (const char letter : options) {
     const size_t index = kLetters.find(letter);

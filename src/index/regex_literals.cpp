@@ -138,7 +138,8 @@ class Parser {
   }
 
   bool skip_layout() {
-    constexpr std::string_view kWideSpaces[] = {"\u0085", "\u200E", "\u200F", "\u2028", "\u2029"};
+    static constexpr std::string_view kWideSpaces[] = {"\u0085", "\u200E", "\u200F", "\u2028",
+                                                       "\u2029"};
     if (take("#")) {
       take_through('\n');
       return true;
@@ -284,8 +285,8 @@ class Parser {
 
   Piece parse_escape() {
     constexpr std::string_view kLetters = "aefnrtAZzb";
-    constexpr char kMeanings[] = {'\a', '\x1B',     '\f',       '\n',       '\r',
-                                  '\t', kSpaceMark, kSpaceMark, kSpaceMark, kWordMark};
+    static constexpr char kMeanings[] = {'\a', '\x1B',     '\f',       '\n',       '\r',
+                                         '\t', kSpaceMark, kSpaceMark, kSpaceMark, kWordMark};
     const std::string_view character = take_character();
     const char letter = character.empty() ? 'c' : character.front();
     if (const size_t known = kLetters.find(letter); known != std::string_view::npos) {

@@ -181,8 +181,8 @@ TimeUnit parse_time_unit(std::string_view name) {
 }
 
 int parse_day_of_week(std::string_view name) {
-  constexpr std::array<absl::string_view, 7> kDays{"sunday",   "monday", "tuesday", "wednesday",
-                                                   "thursday", "friday", "saturday"};
+  static constexpr std::array<absl::string_view, 7> kDays{
+      "sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"};
   const absl::string_view wanted(name.data(), name.size());
   for (int day = 0; day < 7; ++day) {
     if (absl::EqualsIgnoreCase(wanted, kDays[day]) ||

@@ -54,12 +54,12 @@ View distinct_items(const Keyword& keyword) {
 }
 
 Value bson_name_of_json_type(std::string_view name) {
-  constexpr std::array<Field, 6> kJsonTypes{{{"object", "object"},
-                                             {"array", "array"},
-                                             {"number", "number"},
-                                             {"boolean", "bool"},
-                                             {"string", "string"},
-                                             {"null", "null"}}};
+  static constexpr std::array<Field, 6> kJsonTypes{{{"object", "object"},
+                                                    {"array", "array"},
+                                                    {"number", "number"},
+                                                    {"boolean", "bool"},
+                                                    {"string", "string"},
+                                                    {"null", "null"}}};
   const Field* type = find_by_name(kJsonTypes, name);
   if (type == nullptr) {
     fail(name == "integer" ? Code::kFailedToParse : Code::kBadValue,

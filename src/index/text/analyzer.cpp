@@ -60,7 +60,7 @@ void lower_ascii(std::string& text) {
 }
 
 bool is_delimiter(UChar32 character) {
-  constexpr UProperty kProperties[] = {
+  static constexpr UProperty kProperties[] = {
       UCHAR_WHITE_SPACE,    UCHAR_PATTERN_SYNTAX, UCHAR_TERMINAL_PUNCTUATION,
       UCHAR_QUOTATION_MARK, UCHAR_DASH,           UCHAR_HYPHEN,
   };

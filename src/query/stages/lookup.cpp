@@ -235,7 +235,7 @@ bool LookupStage::lets_filter_pass(std::string_view path) const {
 }
 
 void LookupStage::describe(bson::Builder& output) const {
-  constexpr std::array kNames{"NestedLoopJoin", "IndexedLoopJoin", "HashJoin"};
+  static constexpr std::array kNames{"NestedLoopJoin", "IndexedLoopJoin", "HashJoin"};
   output.open_document(name()).append_all(specification().as_view());
   if (unwind_) {
     output.append("unwinding", unwind_->specification());
