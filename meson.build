@@ -7,7 +7,7 @@ project(
   default_options: [
     'warning_level=2',
     'werror=true',
-    'optimization=2',
+    'optimization=3',
     'debug=false',
     # Compiling several files as one reads each header once, which more than halves a cold build.
     'unity=on',

@@ -142,6 +142,14 @@ std::vector<transfer::Renaming> renamings_of(const Arguments& arguments) {
   return renamings;
 }
 
+transfer::RebuildOptions rebuilding_of(const Arguments& arguments) {
+  return {
+      .drop = arguments.has("--drop"),
+      .stop_on_error = arguments.has("--stopOnError") || arguments.has("--maintainInsertionOrder"),
+      .bypass_validation = arguments.has("--bypassDocumentValidation"),
+      .write_concern = write_concern_of(arguments)};
+}
+
 int restore(const Arguments& arguments) {
   const Operands operands(arguments, "PATH");
   const transfer::DumpLocation location = source_of(arguments, operands.path);
@@ -149,11 +157,7 @@ int restore(const Arguments& arguments) {
   transfer::RestoreOptions options{
       .selection = selection_of(arguments, *client),
       .renamings = renamings_of(arguments),
-      .rebuild = {.drop = arguments.has("--drop"),
-                  .stop_on_error =
-                      arguments.has("--stopOnError") || arguments.has("--maintainInsertionOrder"),
-                  .bypass_validation = arguments.has("--bypassDocumentValidation"),
-                  .write_concern = write_concern_of(arguments)},
+      .rebuild = rebuilding_of(arguments),
       .with_indexes = !arguments.has("--noIndexRestore"),
       .with_options = !arguments.has("--noOptionsRestore"),
       .dry_run = arguments.has("--dryRun"),
