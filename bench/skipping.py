@@ -3,6 +3,7 @@
 
 import argparse
 import re
+import statistics
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from pymongo.collection import Collection
 from served import Document, Served, milliseconds, print_table, serve
 
+IMPORTS = 5
 INDEXES: list[tuple[str, str | int]] = [
     ("at", 1),
     ("at", "minmax"),
@@ -45,15 +47,11 @@ def choose_query(logs: Collection[Document], count: int, field: str) -> Document
 
 
 def timed_import(served: Served, path: Path, index: tuple[str, str | int] | None) -> float:
-    """The quickest of three imports into an empty collection that has `index`."""
-    times = []
-    for _ in range(3):
-        served.database.logs.drop()
-        served.database.create_collection("logs")
-        if index:
-            served.database.logs.create_index([index], name="measured")
-        times.append(milliseconds(partial(served.load, path, "logs"), runs=1))
-    return min(times)
+    """Imports into an empty collection that has `index`."""
+    served.database.create_collection("logs")
+    if index:
+        served.database.logs.create_index([index], name="measured")
+    return milliseconds(partial(served.load, path, "logs"), runs=1)
 
 
 def measure(served: Served, count: int, field: str) -> list[str]:
@@ -72,6 +70,19 @@ def measure(served: Served, count: int, field: str) -> list[str]:
     ]
 
 
+def judge(path: Path, count: int, index: tuple[str, str | int]) -> list[str]:
+    """Imports with and without `index` take turns, each in a new store, so both meet one disk."""
+    plain, indexed = [], []
+    for _ in range(IMPORTS):
+        with serve() as served:
+            plain.append(timed_import(served, path, None))
+        with serve() as served:
+            indexed.append(timed_import(served, path, index))
+            figures = measure(served, count, index[0])
+    slowing = statistics.median(indexed) / statistics.median(plain) - 1
+    return [f"{index[0]}: {index[1]}", f"{slowing:+.0%}", *figures]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("events", type=int, help="how many log events to generate")
@@ -79,14 +90,11 @@ def main() -> None:
     arguments = parser.parse_args()
     with serve() as served:
         path = served.generate("logs", arguments.events)
-        plain = timed_import(served, path, None)
-        rows = []
-        for field, kind in INDEXES:
-            if not arguments.kinds or str(kind) in arguments.kinds:
-                slowing = timed_import(served, path, (field, kind)) / plain - 1
-                figures = measure(served, arguments.events, field)
-                rows.append([f"{field}: {kind}", f"{slowing:+.0%}", *figures])
-    print(f"{arguments.events} events; an import with no index but _id takes {plain:.0f} ms\n")
+        rows = [
+            judge(path, arguments.events, index)
+            for index in INDEXES
+            if not arguments.kinds or str(index[1]) in arguments.kinds
+        ]
     print_table(["index", "import", "bytes an event", "blocks read", "query ms", "scan ms"], rows)
 
 

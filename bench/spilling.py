@@ -3,6 +3,7 @@
 usage: spilling.py [N]     (default: a million)
 """
 
+import statistics
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -27,17 +28,20 @@ def heap_megabytes(process_id: int) -> int:
 
 
 def measure(count: int) -> list[tuple[float, int]]:
-    """The seconds and the most heap of each pipeline."""
+    """The median seconds of three runs, and the most heap, of each pipeline."""
     figures = []
     with serve() as served, ThreadPoolExecutor(1) as pool:
         served.load(served.generate("films", count), "films")
         for pipeline in PIPELINES.values():
-            start, heap = time.perf_counter(), 0
-            running = pool.submit(served.database.films.aggregate, pipeline)
-            while wait([running], timeout=0.02).not_done:
-                heap = max(heap, heap_megabytes(served.process_id))
-            figures.append((time.perf_counter() - start, heap))
-            assert next(running.result())["rows"] == count
+            seconds, heap = [], 0
+            for _ in range(3):
+                start = time.perf_counter()
+                running = pool.submit(served.database.films.aggregate, pipeline)
+                while wait([running], timeout=0.02).not_done:
+                    heap = max(heap, heap_megabytes(served.process_id))
+                seconds.append(time.perf_counter() - start)
+                assert next(running.result())["rows"] == count
+            figures.append((statistics.median(seconds), heap))
     return figures
 
 
