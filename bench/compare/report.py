@@ -47,7 +47,7 @@ def chart(rows: list[Row]) -> str:
 
     height = row_height * len(rows) + 30
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="900" height="{height}" font-family="sans-serif" font-size="12">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="960" height="{height}" font-family="sans-serif" font-size="12">',
         '<rect width="100%" height="100%" fill="white"/>',
     ]
     for tick in (1, 10, 100, 1000):
