@@ -1,5 +1,6 @@
 #include "catalog/held_entries.h"
 
+#include "base/limits.h"
 #include "catalog/index_fill.h"
 
 namespace sheaf::catalog {

@@ -1,6 +1,7 @@
 #include "transfer/table_format.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/limits.h"
 #include "bson/validate.h"
