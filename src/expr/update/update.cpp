@@ -290,6 +290,8 @@ std::shared_ptr<const Update> parse_update(Value specification, FilterPointer fi
   if (first.starts_with('$') && !is_reference_field(first)) {
     return std::make_shared<OperatorUpdate>(body, std::move(filter), array_filters, scope);
   }
+  // A replacement has no use for array filters, but MongoDB refuses malformed ones all the same.
+  parse_array_filters(array_filters, scope);
   return std::make_shared<Replacement>(body, std::move(filter));
 }
 

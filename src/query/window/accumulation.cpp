@@ -79,8 +79,9 @@ WindowFunction parse_accumulation(const WindowCall& call) {
   accumulator->add_dependencies(call.needs);
   const bool keeps_suffixes = !std::ranges::contains(kGathering, call.function.name);
   const Window window(call.window, call.order, call.scope);
-  // MongoDB gives such a sum the narrowest type of integer that holds it.
-  const bool narrows = call.function.name == "$sum" && window.has_start() && window.has_end();
+  // Where documents leave the window, MongoDB gives a sum the narrowest type of integer that holds
+  // it.
+  const bool narrows = call.function.name == "$sum" && window.has_start();
   return [=](Partition partition, expr::Context& /*context*/) -> Column {
     return [&window, partition, narrows,
             sliding = SlidingAccumulation(*accumulator, keeps_suffixes, partition)](

@@ -26,7 +26,6 @@ class Window {
   Window(bson::Value specification, const expr::SortOrder& order, const expr::Scope& scope);
 
   bool has_start() const { return lower_.is_present(); }
-  bool has_end() const { return upper_.is_present(); }
 
   /// From one position to the next, neither end of the frame moves back.
   Frame frame(Partition partition, size_t position, Arena& arena) const;
