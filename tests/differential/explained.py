@@ -41,7 +41,10 @@ def explanation(case, ours, theirs):
         and is_refusal(theirs)
         and "error" in ours + theirs,
         "one argument is null and another is not valid": ["error"] in (ours, theirs)
-        and any(line.endswith(", r: None}") for line in ours + theirs),
+        and any(
+            line.endswith(", r: None}") or (uses("$trim", "$ltrim", "$rtrim") and "None" in line)
+            for line in ours + theirs
+        ),
         "an argument that is not needed fails": ours == ["error"]
         and uses("$project")
         and uses("r")
@@ -54,7 +57,19 @@ def explanation(case, ours, theirs):
         "mongod's greatest percentile of zeros is not zero": "2.22507385851e-308"
         in "".join(theirs),
         "mongod drops the _id of an upsert whose filter cannot match": uses("upsert")
-        and "a new id" in "".join(theirs)
-        and "_id: 99" in "".join(ours),
+        and (
+            ("a new id" in "".join(theirs) and "_id: 99" in "".join(ours))
+            or (ours, theirs) == (["error 66"], ["error 11000"])
+            and "'$in': []" in command
+        ),
+        "of two equal values, either is the least": uses("$min", "$max")
+        and uses("$literal")
+        and ours == [line.replace("r: -0f", "r: 0") for line in theirs],
+        "a constant $switch matches no branch, and no document needs it": not ours
+        and theirs == ["error"]
+        and uses("$switch"),
+        "mongod fails to move $all within $elemMatch past a stage": theirs == ["error"]
+        and "'$elemMatch': {'$all'" in command
+        and uses("$unset"),
     }
     return next((reason for reason, applies in rules.items() if applies), None)
