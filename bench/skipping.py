@@ -73,12 +73,13 @@ def measure(served: Served, count: int, field: str) -> list[str]:
 def judge(path: Path, count: int, index: tuple[str, str | int]) -> list[str]:
     """Imports with and without `index` take turns, each in a new store, so both meet one disk."""
     plain, indexed = [], []
-    for _ in range(IMPORTS):
+    for turn in range(IMPORTS):
         with serve() as served:
             plain.append(timed_import(served, path, None))
         with serve() as served:
             indexed.append(timed_import(served, path, index))
-            figures = measure(served, count, index[0])
+            if turn == IMPORTS - 1:
+                figures = measure(served, count, index[0])
     slowing = statistics.median(indexed) / statistics.median(plain) - 1
     return [f"{index[0]}: {index[1]}", f"{slowing:+.0%}", *figures]
 

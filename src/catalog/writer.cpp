@@ -184,7 +184,7 @@ void Writer::change(RecordId id, std::optional<bson::View> after, bool is_new) {
     counters().bytes += growth;
     counters_changed_ = true;
   }
-  ++documents_written_;
+  collection_->activity().documents_written.fetch_add(1, std::memory_order_relaxed);
 }
 
 void Writer::validate(std::optional<bson::View> before, bson::View after) {
@@ -267,7 +267,6 @@ void Writer::enforce_cap() {
 }
 
 void Writer::finish() {
-  collection_->activity().documents_written += std::exchange(documents_written_, 0);
   for (IndexUpdate& update : updates_) {
     update.flush();
   }

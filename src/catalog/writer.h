@@ -78,7 +78,6 @@ class Writer {
   std::optional<Definition> changed_definition_;
   std::optional<Counters> counters_;
   bool counters_changed_ = false;
-  uint64_t documents_written_ = 0;
   std::optional<storage::RecordId> next_id_;
   std::vector<std::pair<IndexUpdate*, std::string>> deferred_keys_;
   Arena arena_;

@@ -172,6 +172,7 @@ SortOrder::SortOrder(View specification, const Scope& scope)
 void SortOrder::append_key(std::string& key, View document, Context& context) const {
   const size_t start = key.size();
   for (const Part& part : parts_) {
+    // Most sort values lie behind no array, and a plain look-up finds them sooner than a descent.
     Value value = part.metadata ? Value() : part.path.find_without_arrays(document);
     if (value.is_missing() || value.is_array()) {
       const Descent descent = descend(part, document, context);

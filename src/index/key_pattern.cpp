@@ -150,6 +150,7 @@ std::string field_list(std::span<const KeyField> fields) {
 
 void for_each_combination(std::span<const KeyField> fields, bson::View document, Keys& keys,
                           FunctionRef<void(std::span<const Value>)> visit) {
+  // The usual index has one field and meets no array, and need not pay for the general walk.
   if (fields.size() == 1) {
     if (const Value only = fields[0].path.find_without_arrays(document);
         only.is_present() && !only.is_array()) {

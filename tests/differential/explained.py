@@ -41,10 +41,7 @@ def explanation(case, ours, theirs):
         and is_refusal(theirs)
         and "error" in ours + theirs,
         "one argument is null and another is not valid": ["error"] in (ours, theirs)
-        and any(
-            line.endswith(", r: None}") or (uses("$trim", "$ltrim", "$rtrim") and "None" in line)
-            for line in ours + theirs
-        ),
+        and any(line.endswith(", r: None}") for line in ours + theirs),
         "an argument that is not needed fails": ours == ["error"]
         and uses("$project")
         and uses("r")
@@ -65,9 +62,6 @@ def explanation(case, ours, theirs):
         "of two equal values, either is the least": uses("$min", "$max")
         and uses("$literal")
         and ours == [line.replace("r: -0f", "r: 0") for line in theirs],
-        "a constant $switch matches no branch, and no document needs it": not ours
-        and theirs == ["error"]
-        and uses("$switch"),
         "mongod fails to move $all within $elemMatch past a stage": theirs == ["error"]
         and "'$elemMatch': {'$all'" in command
         and uses("$unset"),
